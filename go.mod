@@ -1,0 +1,3 @@
+module github.com/minisql/minisql
+
+go 1.26
