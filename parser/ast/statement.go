@@ -1,0 +1,259 @@
+package ast
+
+import "github.com/minisql/minisql/internal/diag"
+
+// Statement is a whole statement: a [Query], or one of the types in this file.
+type Statement interface {
+	Node
+	statement()
+}
+
+// CreateTable is CREATE TABLE, with either Columns or a Query. Keys holds every
+// PRIMARY KEY and UNIQUE, whether written on a column or on the table.
+// REFERENCE and SHARD KEY become a Layout.
+type CreateTable struct {
+	diag.Pos
+	OrReplace   bool
+	IfNotExists bool
+	Name        Name
+	Columns     []ColumnDefinition
+	Keys        []Key
+	Layout      Layout
+	ColumnNames []Ident // CREATE TABLE t (a, b) AS …
+	Query       *Query
+}
+
+// ColumnDefinition is one column of a [CreateTable]. DefaultText is the source
+// of its Default.
+type ColumnDefinition struct {
+	Ident
+	Type        TypeName
+	NotNull     bool
+	Default     Expr
+	DefaultText string
+}
+
+// Key is a PRIMARY KEY or UNIQUE constraint.
+type Key struct {
+	diag.Pos
+	Primary bool
+	Columns []Ident
+}
+
+// LayoutKind is how a table's rows are spread over the nodes.
+type LayoutKind uint8
+
+// The kinds of layout.
+const (
+	Random LayoutKind = iota
+	Hashed
+	Replicated
+)
+
+// Layout is a DISTRIBUTED clause. Only a Hashed one has Columns. The zero
+// Layout, the default, is random.
+type Layout struct {
+	diag.Pos
+	Kind    LayoutKind
+	Columns []Ident
+}
+
+// CreateView is CREATE VIEW. Text is the source of its Query.
+type CreateView struct {
+	diag.Pos
+	OrReplace   bool
+	IfNotExists bool
+	Name        Name
+	Columns     []Ident
+	Query       *Query
+	Text        string
+}
+
+// Drop is DROP TABLE or DROP VIEW.
+type Drop struct {
+	diag.Pos
+	View     bool
+	IfExists bool
+	Names    []Name
+}
+
+// Truncate is TRUNCATE [TABLE].
+type Truncate struct {
+	diag.Pos
+	Table Name
+}
+
+// Insert is INSERT. With VALUES, the Query's body is a [Values].
+type Insert struct {
+	diag.Pos
+	Table   Name
+	Columns []Ident
+	Query   *Query
+}
+
+// Update is UPDATE.
+type Update struct {
+	diag.Pos
+	Table       *Table
+	Assignments []Assignment
+	Where       Expr
+}
+
+// Assignment is "Column = Value" in an [Update].
+type Assignment struct {
+	Column Ident
+	Value  Expr
+}
+
+// Delete is DELETE.
+type Delete struct {
+	diag.Pos
+	Table *Table
+	Where Expr
+}
+
+// RenameTable is ALTER TABLE … RENAME TO.
+type RenameTable struct {
+	diag.Pos
+	Table Name
+	To    Ident
+}
+
+// RenameColumn is ALTER TABLE … RENAME [COLUMN] … TO.
+type RenameColumn struct {
+	diag.Pos
+	Table      Name
+	Column, To Ident
+}
+
+// SetLayout is ALTER TABLE … SET DISTRIBUTED ….
+type SetLayout struct {
+	diag.Pos
+	Table  Name
+	Layout Layout
+}
+
+// SetStatistics is ALTER TABLE … [ALTER [COLUMN] Column] SET STATISTICS (…).
+// Each value is a [Literal].
+type SetStatistics struct {
+	diag.Pos
+	Table      Name
+	Column     Ident
+	Statistics []Option
+}
+
+// Analyze is ANALYZE. Without a table, which means all of them, Table has no parts.
+type Analyze struct {
+	diag.Pos
+	Table Name
+}
+
+// CopyFrom is COPY … FROM. Each option's value is a [Literal]. STDIN is the Path "-".
+type CopyFrom struct {
+	diag.Pos
+	Table   Name
+	Columns []Ident
+	Path    string
+	Options []Option
+}
+
+// CopyTo is COPY … TO. A table as the source becomes the Query that selects
+// from it. Each option's value is a [Literal]. STDOUT is the Path "-".
+type CopyTo struct {
+	diag.Pos
+	Query   *Query
+	Path    string
+	Options []Option
+}
+
+// Use is USE.
+type Use struct {
+	diag.Pos
+	Schema Ident
+}
+
+// ShowTables is SHOW TABLES [FROM Schema].
+type ShowTables struct {
+	diag.Pos
+	Schema Ident
+}
+
+// Show is SHOW of one option or, if Option has no name, SHOW ALL. Here, as in
+// [Set] and [Reset], an option's dotted name is one Ident.
+type Show struct {
+	diag.Pos
+	Option Ident
+}
+
+// Describe is DESCRIBE, of a Query or else of a Table.
+type Describe struct {
+	diag.Pos
+	Table Name
+	Query *Query
+}
+
+// Set is SET, ALTER SESSION SET or ALTER SYSTEM SET. A bare word as the value,
+// such as ON, is a String. SET … TO DEFAULT is a [Reset].
+type Set struct {
+	diag.Pos
+	System bool
+	Option Ident
+	Value  *Literal
+}
+
+// Reset is RESET, ALTER SESSION RESET or ALTER SYSTEM RESET, of one option or,
+// if Option has no name, of ALL.
+type Reset struct {
+	diag.Pos
+	System bool
+	Option Ident
+}
+
+// ExplainMode is what an [Explain] shows.
+type ExplainMode uint8
+
+// The modes of EXPLAIN.
+const (
+	ExplainPhysical ExplainMode = iota
+	ExplainLogical
+	ExplainAnalyze
+	ExplainCompare
+)
+
+// Explain is EXPLAIN in any of its forms. HTML is set by FORMAT HTML.
+type Explain struct {
+	diag.Pos
+	Mode  ExplainMode
+	HTML  bool
+	Query *Query
+}
+
+// Advise is ADVISE FOR Query or, with none, ADVISE.
+type Advise struct {
+	diag.Pos
+	Query *Query
+}
+
+func (*Query) statement()         {}
+func (*CreateTable) statement()   {}
+func (*CreateView) statement()    {}
+func (*Drop) statement()          {}
+func (*Truncate) statement()      {}
+func (*Insert) statement()        {}
+func (*Update) statement()        {}
+func (*Delete) statement()        {}
+func (*RenameTable) statement()   {}
+func (*RenameColumn) statement()  {}
+func (*SetLayout) statement()     {}
+func (*SetStatistics) statement() {}
+func (*Analyze) statement()       {}
+func (*CopyFrom) statement()      {}
+func (*CopyTo) statement()        {}
+func (*Use) statement()           {}
+func (*ShowTables) statement()    {}
+func (*Show) statement()          {}
+func (*Describe) statement()      {}
+func (*Set) statement()           {}
+func (*Reset) statement()         {}
+func (*Explain) statement()       {}
+func (*Advise) statement()        {}

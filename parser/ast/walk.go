@@ -1,0 +1,74 @@
+package ast
+
+// Inspect calls visit for e and then, if visit returns true, inspects e's
+// operands from left to right. It does not enter subqueries, which are scopes
+// of their own. A nil e is skipped.
+func Inspect(e Expr, visit func(Expr) bool) {
+	if e == nil || !visit(e) {
+		return
+	}
+	each := func(operands ...Expr) {
+		for _, operand := range operands {
+			Inspect(operand, visit)
+		}
+	}
+	switch e := e.(type) {
+	case *Unary:
+		each(e.Operand)
+	case *Binary:
+		each(e.Left, e.Right)
+	case *Logical:
+		each(e.Operands...)
+	case *PatternMatch:
+		each(e.Operand, e.Pattern, e.Escape)
+	case *Between:
+		each(e.Operand, e.Low, e.High)
+	case *InList:
+		each(e.Operand)
+		each(e.List...)
+	case *Quantified:
+		each(e.Operand)
+	case *Row:
+		each(e.Items...)
+	case *Case:
+		each(e.Operand)
+		for _, when := range e.Whens {
+			each(when.Condition, when.Result)
+		}
+		each(e.Else)
+	case *Cast:
+		each(e.Operand)
+	case *Interval:
+		each(e.Value)
+	case *Grouping:
+		each(e.Items...)
+	case *Call:
+		inspectCall(e, visit)
+	}
+}
+
+func inspectCall(call *Call, visit func(Expr) bool) {
+	for _, arg := range call.Args {
+		Inspect(arg, visit)
+	}
+	inspectOrder(call.OrderBy, visit)
+	inspectOrder(call.WithinGroup, visit)
+	Inspect(call.Filter, visit)
+	if call.Over == nil {
+		return
+	}
+	for _, key := range call.Over.PartitionBy {
+		Inspect(key, visit)
+	}
+	inspectOrder(call.Over.OrderBy, visit)
+	if frame := call.Over.Frame; frame != nil {
+		Inspect(frame.Start.Offset, visit)
+		Inspect(frame.End.Offset, visit)
+	}
+}
+
+func inspectOrder(items []OrderItem, visit func(Expr) bool) {
+	for _, item := range items {
+		Inspect(item.Expr, visit)
+	}
+}
