@@ -1,0 +1,137 @@
+// Package expr is the typed expression tree that the planner rewrites and the executor runs.
+//
+// An expression is a [Column], a [Constant] or a [Call]. Operators, CASE and casts
+// are all calls, so a rewrite needs no more cases than these three. Expressions
+// never change once made, and may be shared.
+package expr
+
+import (
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/types"
+)
+
+// Expr is a typed expression.
+type Expr interface {
+	Type() types.Type
+}
+
+// ColumnID tells a column from every other in its query.
+type ColumnID int32
+
+// Column is a value that a plan node produces, and an expression that reads it.
+type Column struct {
+	ID        ColumnID
+	Qualifier string // the table or alias that it came from, if any; for people only
+	Name      string // for people only
+	ValueType types.Type
+}
+
+// Constant is a fixed value.
+type Constant struct{ Value types.Value }
+
+// Call applies a function or an operator.
+type Call struct {
+	Name     string
+	Args     []Expr
+	Result   types.Type
+	Volatile bool     // it may give another value each time, as random() does
+	Pos      diag.Pos // where to point if it fails
+}
+
+// Type returns the type of the column's values.
+func (c Column) Type() types.Type { return c.ValueType }
+
+// Type returns the type of the value.
+func (c Constant) Type() types.Type { return c.Value.Type }
+
+// Type returns the type of the result.
+func (c *Call) Type() types.Type { return c.Result }
+
+// The calls that the planner and the executor look into. The operands of a
+// comparison have the same words (see [types.SameWords]).
+const (
+	And          = "and" // of any number of arguments
+	Or           = "or"
+	Not          = "not"
+	Equal        = "="
+	NotEqual     = "<>"
+	Less         = "<"
+	LessEqual    = "<="
+	Greater      = ">"
+	GreaterEqual = ">="
+	NotDistinct  = "is not distinct from"
+	IsNull       = "is null"
+	IsNotNull    = "is not null"
+	In           = "in"   // the value, then the list
+	Like         = "like" // the value, the pattern, and perhaps the escape
+	Case         = "case" // condition, result, condition, result, …, otherwise
+	Coalesce     = "coalesce"
+	Cast         = "cast" // of the one argument to the call's type
+	TryCast      = "try_cast"
+)
+
+// Assignment gives a column the value of an expression.
+type Assignment struct {
+	Column Column
+	Value  Expr
+}
+
+// SortKey is one item of an ORDER BY.
+type SortKey struct {
+	Column     Column
+	Descending bool
+	NullsFirst bool
+}
+
+// Aggregate is a call of a primitive aggregate function. It skips rows whose first argument is NULL.
+type Aggregate struct {
+	Output   Column
+	Name     string
+	Args     []Column
+	Params   []types.Value // constant arguments, such as a percentile's fraction
+	Distinct bool
+	OrderBy  []SortKey
+}
+
+// WindowCall is a call of a window function, or of a primitive aggregate over a frame.
+type WindowCall struct {
+	Aggregate
+	IgnoreNulls bool
+	Frame       Frame
+}
+
+// Frame is the rows around the current one that a window call sees.
+type Frame struct {
+	Unit       FrameUnit
+	Start, End FrameBound
+}
+
+// FrameUnit is what a frame's offsets count.
+type FrameUnit uint8
+
+// The frame units.
+const (
+	Range FrameUnit = iota
+	Rows
+	Groups
+)
+
+// FrameBound is one end of a frame.
+type FrameBound struct {
+	Kind BoundKind
+	// Offset is set for Preceding and Following. Under ROWS and GROUPS it is a constant
+	// BIGINT. Under RANGE it is a column holding the sort key moved by the offset.
+	Offset Expr
+}
+
+// BoundKind says where a frame starts or ends.
+type BoundKind uint8
+
+// The bounds, in the order of the rows that they reach.
+const (
+	UnboundedPreceding BoundKind = iota
+	Preceding
+	CurrentRow
+	Following
+	UnboundedFollowing
+)

@@ -1,0 +1,129 @@
+// Package memory keeps a database within exec.memory_limit.
+//
+// A [Budget] is the database's limit. An [Account] is one owner's share of it:
+// an operator's, a loader's. Large slices come from [Make] and [Scratch], and go
+// back to a free list when their account closes, so a query mostly runs in pages
+// that an earlier one has already touched.
+//
+// Allocations happen deep in loops that have no other way to fail, so passing the
+// limit panics with a [*LimitError]. Whoever starts a goroutine or a statement
+// defers [Catch], which turns it into an ordinary error.
+package memory
+
+import (
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Budget is the memory that all of a database's tables and statements may hold.
+type Budget struct {
+	limit, used atomic.Int64
+}
+
+// NewBudget returns a budget of limit bytes.
+func NewBudget(limit int64) *Budget {
+	b := new(Budget)
+	b.SetLimit(limit)
+	return b
+}
+
+// SetLimit changes the limit for later reservations.
+func (b *Budget) SetLimit(limit int64) { b.limit.Store(limit) }
+
+// Limit returns the limit in bytes.
+func (b *Budget) Limit() int64 { return b.limit.Load() }
+
+// Used returns the bytes that open accounts hold.
+func (b *Budget) Used() int64 { return b.used.Load() }
+
+// Open starts an account. The owner, such as "hash join", is named if it passes the limit.
+func (b *Budget) Open(owner string) *Account { return &Account{budget: b, owner: owner} }
+
+// Account is the memory that one owner holds. It is safe for concurrent use.
+// A nil account counts nothing, and its slices are left to the collector.
+type Account struct {
+	budget *Budget
+	owner  string
+
+	mutex      sync.Mutex
+	held, peak int64
+	blocks     map[unsafe.Pointer]*block
+}
+
+// Reserve counts bytes that the owner allocates by itself.
+func (a *Account) Reserve(bytes int64) {
+	if a == nil {
+		return
+	}
+	if limit := a.budget.Limit(); bytes > limit || a.budget.used.Add(bytes) > limit {
+		if bytes <= limit {
+			a.budget.used.Add(-bytes)
+		}
+		panic(&LimitError{Owner: a.owner, Limit: limit})
+	}
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.held += bytes
+	a.peak = max(a.peak, a.held)
+}
+
+// Release gives reserved bytes back.
+func (a *Account) Release(bytes int64) {
+	if a == nil {
+		return
+	}
+	a.budget.used.Add(-bytes)
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.held -= bytes
+}
+
+// Peak returns the most that the account has held.
+func (a *Account) Peak() int64 {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return a.peak
+}
+
+// Close gives everything back. The account's slices must not be used afterwards.
+func (a *Account) Close() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	for _, b := range a.blocks {
+		b.recycle()
+	}
+	a.budget.used.Add(-a.held)
+	a.blocks, a.held = nil, 0
+}
+
+// LimitError says who asked for more than the budget had left.
+type LimitError struct {
+	Owner string
+	Limit int64
+	Fixed bool // the limit is the owner's own, and no option raises it
+}
+
+func (e *LimitError) Error() string {
+	if e.Fixed {
+		return fmt.Sprintf("%s cannot hold more than %s", e.Owner, humanize.Bytes(uint64(e.Limit)))
+	}
+	return fmt.Sprintf("out of memory: %s needs more than exec.memory_limit (%s) leaves free",
+		e.Owner, humanize.Bytes(uint64(e.Limit)))
+}
+
+// Catch, when deferred, turns a panic into *err: a [*LimitError] as it is, and
+// any other as an internal error, so that a fault costs a statement and not the process.
+func Catch(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case *LimitError:
+		*err = cause
+	default:
+		*err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+	}
+}

@@ -1,0 +1,125 @@
+package memory
+
+import (
+	"math/bits"
+	"sync"
+	"unsafe"
+)
+
+// Plain is an element without pointers, which recycled bytes can therefore hold.
+type Plain interface {
+	~bool | ~int8 | ~uint8 | ~int16 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64 | ~float64
+}
+
+// Smaller slices are cheaper to leave to the collector than to track.
+const smallestBlock = 2 << 10
+
+// A block is a recyclable allocation. Its size is one of four classes to each
+// power of two, so at most a fifth of it is waste.
+type block struct {
+	bytes []byte
+	class int
+}
+
+var freeBlocks [64 * 4]sync.Pool
+
+func sizeClass(bytes int) (class, size int) {
+	shift := bits.Len(uint(bytes-1)) - 3
+	steps := (bytes-1)>>shift + 1
+	return shift*4 + steps - 5, steps << shift
+}
+
+func (b *block) recycle() { freeBlocks[b.class].Put(b) }
+
+// Make returns n zeros.
+func Make[T Plain](a *Account, n int) []T {
+	s, used := allocate[T](a, n)
+	if used {
+		clear(s)
+	}
+	return s
+}
+
+// Scratch returns n elements of any value, for a caller that will write them all.
+func Scratch[T Plain](a *Account, n int) []T {
+	s, _ := allocate[T](a, n)
+	return s
+}
+
+func allocate[T Plain](a *Account, n int) (s []T, used bool) {
+	width := int(unsafe.Sizeof(*new(T)))
+	if a == nil || n*width < smallestBlock {
+		return make([]T, n), false
+	}
+	class, size := sizeClass(n * width)
+	a.Reserve(int64(size))
+	b, used := freeBlocks[class].Get().(*block)
+	if !used {
+		b = &block{bytes: make([]byte, size), class: class}
+		preferHugePages(b.bytes)
+	}
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.blocks == nil {
+		a.blocks = map[unsafe.Pointer]*block{}
+	}
+	a.blocks[unsafe.Pointer(&b.bytes[0])] = b
+	return As[T](b.bytes)[:n], used
+}
+
+// Free gives back early a slice that came from a. It ignores any other.
+func Free[T Plain](a *Account, s []T) {
+	if a == nil || cap(s)*int(unsafe.Sizeof(*new(T))) < smallestBlock {
+		return
+	}
+	start := unsafe.Pointer(unsafe.SliceData(s))
+	a.mutex.Lock()
+	b := a.blocks[start]
+	delete(a.blocks, start)
+	a.mutex.Unlock()
+	if b != nil {
+		a.Release(int64(len(b.bytes)))
+		b.recycle()
+	}
+}
+
+// Resize returns s with length n and its elements kept. New ones have any value.
+// If s has to move, its old memory is freed.
+func Resize[T Plain](a *Account, s []T, n int) []T {
+	if n <= cap(s) {
+		return s[:n]
+	}
+	return move(a, s, n)
+}
+
+func move[T Plain](a *Account, s []T, n int) []T {
+	grown := Scratch[T](a, max(n, 2*cap(s)))[:n]
+	copy(grown, s)
+	Free(a, s)
+	return grown
+}
+
+// Extend is [Resize] with new elements zero.
+func Extend[T Plain](a *Account, s []T, n int) []T {
+	old := min(len(s), n)
+	s = Resize(a, s, n)
+	clear(s[old:])
+	return s
+}
+
+// Append is the built-in append, on an account.
+func Append[T Plain](a *Account, s []T, more ...T) []T {
+	n := len(s)
+	s = Resize(a, s, n+len(more))
+	copy(s[n:], more)
+	return s
+}
+
+// As views the memory of s as elements of another type.
+func As[To, From Plain](s []From) []To {
+	n := len(s) * int(unsafe.Sizeof(*new(From))) / int(unsafe.Sizeof(*new(To)))
+	if n == 0 {
+		return nil
+	}
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), n)
+}

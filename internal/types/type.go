@@ -1,0 +1,109 @@
+// Package types defines SQL's types and single values of them.
+//
+// Every value but a string is held in 64-bit words, so that one set of loops
+// can move, hash and compare them all:
+//
+//	BOOLEAN    0 or 1
+//	integers   the number
+//	DECIMAL    the number times 10^scale; a second, high word extends it to 128 bits
+//	REAL       the bits of a float64 that has been rounded to float32
+//	DOUBLE     the bits of a float64
+//	DATE       days since 1970-01-01
+//	TIMESTAMP  microseconds since 1970-01-01
+//	INTERVAL   its length in microseconds, at 30 days a month, which is how intervals
+//	           compare; the high word remembers how much of that is months and days
+package types
+
+import "fmt"
+
+// Kind is a type without its parameters.
+type Kind uint8
+
+// The kinds. The numeric ones are in the order in which they widen.
+const (
+	KindUnknown Kind = iota // a bare NULL
+	KindBoolean
+	KindSmallInt
+	KindInteger
+	KindBigInt
+	KindDecimal
+	KindReal
+	KindDouble
+	KindVarchar
+	KindDate
+	KindTimestamp
+	KindInterval
+)
+
+var kindNames = [...]string{
+	"UNKNOWN", "BOOLEAN", "SMALLINT", "INTEGER", "BIGINT", "DECIMAL",
+	"REAL", "DOUBLE", "VARCHAR", "DATE", "TIMESTAMP", "INTERVAL",
+}
+
+func (k Kind) String() string { return kindNames[k] }
+
+// MaxPrecision is the most digits that a DECIMAL holds.
+const MaxPrecision = 38
+
+// Type is a SQL type. Types compare with ==.
+type Type struct {
+	Kind             Kind
+	Precision, Scale uint8 // of a DECIMAL
+	Length           int32 // the most characters in a VARCHAR(n), or 0 for any number
+}
+
+// The types that take no parameters.
+var (
+	Unknown   = Type{Kind: KindUnknown}
+	Boolean   = Type{Kind: KindBoolean}
+	SmallInt  = Type{Kind: KindSmallInt}
+	Integer   = Type{Kind: KindInteger}
+	BigInt    = Type{Kind: KindBigInt}
+	Real      = Type{Kind: KindReal}
+	Double    = Type{Kind: KindDouble}
+	Varchar   = Type{Kind: KindVarchar}
+	Date      = Type{Kind: KindDate}
+	Timestamp = Type{Kind: KindTimestamp}
+	Interval  = Type{Kind: KindInterval}
+)
+
+// Decimal returns DECIMAL(precision, scale).
+func Decimal(precision, scale int) Type {
+	return Type{Kind: KindDecimal, Precision: uint8(precision), Scale: uint8(scale)}
+}
+
+func (t Type) String() string {
+	switch {
+	case t.Kind == KindDecimal:
+		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
+	case t.Length > 0:
+		return fmt.Sprintf("VARCHAR(%d)", t.Length)
+	}
+	return t.Kind.String()
+}
+
+// IsInteger reports whether t is SMALLINT, INTEGER or BIGINT.
+func (t Type) IsInteger() bool { return KindSmallInt <= t.Kind && t.Kind <= KindBigInt }
+
+// IsExact reports whether t is an integer or a DECIMAL.
+func (t Type) IsExact() bool { return KindSmallInt <= t.Kind && t.Kind <= KindDecimal }
+
+// IsFloat reports whether t is REAL or DOUBLE.
+func (t Type) IsFloat() bool { return t.Kind == KindReal || t.Kind == KindDouble }
+
+// IsNumeric reports whether t is exact or floating.
+func (t Type) IsNumeric() bool { return t.IsExact() || t.IsFloat() }
+
+// IsString reports whether t is a VARCHAR.
+func (t Type) IsString() bool { return t.Kind == KindVarchar }
+
+// IsOrdinal reports whether values of t are ordered as their words are.
+func (t Type) IsOrdinal() bool { return !t.IsFloat() && !t.IsString() }
+
+// SameWords reports whether equal values of a and b are held alike, so that
+// they compare, join and hash to the same node without a cast.
+func SameWords(a, b Type) bool {
+	return a.IsExact() && b.IsExact() && a.Scale == b.Scale ||
+		a.IsFloat() && b.IsFloat() ||
+		a.Kind == b.Kind && a.Kind != KindDecimal
+}

@@ -1,0 +1,92 @@
+package types
+
+import (
+	"cmp"
+	"math"
+	"strings"
+)
+
+// Value is one SQL value. Constants, statistics and results use it; operators
+// work on vectors. Values compare with == when they are held identically.
+type Value struct {
+	Type       Type
+	Null       bool
+	Word, High int64 // a DECIMAL's High is Word>>63 when it fits one word
+	Text       string
+}
+
+// Null returns the NULL of type t.
+func Null(t Type) Value { return Value{Type: t, Null: true} }
+
+// FromWord returns the value of type t that one word holds.
+func FromWord(t Type, word int64) Value {
+	v := Value{Type: t, Word: word}
+	if t.Kind == KindDecimal {
+		v.High = word >> 63
+	}
+	return v
+}
+
+// FromBool returns a BOOLEAN.
+func FromBool(b bool) Value {
+	if b {
+		return FromWord(Boolean, 1)
+	}
+	return FromWord(Boolean, 0)
+}
+
+// FromInt returns a BIGINT.
+func FromInt(i int64) Value { return FromWord(BigInt, i) }
+
+// FromFloat returns a DOUBLE.
+func FromFloat(f float64) Value { return FromWord(Double, int64(math.Float64bits(f))) }
+
+// FromString returns a VARCHAR.
+func FromString(s string) Value { return Value{Type: Varchar, Text: s} }
+
+// IsTrue reports whether a BOOLEAN is neither false nor NULL.
+func (v Value) IsTrue() bool { return !v.Null && v.Word != 0 }
+
+// IsWide reports whether v needs its high word.
+func (v Value) IsWide() bool {
+	return v.Type.Kind == KindInterval || v.Type.Kind == KindDecimal && v.High != v.Word>>63
+}
+
+// FloatOrder maps a float's word to one that is ordered as SQL orders floats:
+// the two zeros are equal, and so are all NaNs, which are the greatest.
+func FloatOrder(word int64) int64 {
+	const infinity = 0x7ff << 52
+	magnitude := word & math.MaxInt64
+	switch {
+	case magnitude > infinity:
+		return infinity + 1
+	case word < 0:
+		return -magnitude
+	}
+	return magnitude
+}
+
+// Compare orders two values whose types have the same words. NULLs are equal, and sort high.
+func Compare(a, b Value) int {
+	switch {
+	case a.Null || b.Null:
+		return cmp.Compare(FromBool(a.Null).Word, FromBool(b.Null).Word)
+	case a.Type.IsString():
+		return strings.Compare(a.Text, b.Text)
+	case a.Type.IsFloat():
+		return cmp.Compare(FloatOrder(a.Word), FloatOrder(b.Word))
+	case a.Type.Kind == KindDecimal && b.Type.Kind == KindDecimal:
+		return cmp.Or(cmp.Compare(a.High, b.High), cmp.Compare(uint64(a.Word), uint64(b.Word)))
+	case a.Type.IsExact() && (a.IsWide() || b.IsWide()):
+		return cmp.Compare(a.excess(), b.excess())
+	}
+	return cmp.Compare(a.Word, b.Word)
+}
+
+// excess is the sign of a number that one word cannot hold, and 0 for any other.
+func (v Value) excess() int64 {
+	if !v.IsWide() {
+		return 0
+	}
+	return v.High>>63 | 1
+}

@@ -1,0 +1,53 @@
+package vector
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/minisql/minisql/internal/kernel"
+	"github.com/minisql/minisql/internal/types"
+)
+
+// Compare orders row i of a against row j of b. NULLs are equal, and sort high.
+func Compare(a *Vector, i int, b *Vector, j int) int {
+	x, y := a.Words[i], b.Words[j]
+	switch {
+	case a.IsNull(i) || b.IsNull(j):
+		return kernel.Bit(a.IsNull(i)) - kernel.Bit(b.IsNull(j))
+	case a.Type.IsString():
+		return bytes.Compare(a.Pool.Bytes(x), b.Pool.Bytes(y))
+	case a.Type.IsFloat():
+		return cmp.Compare(types.FloatOrder(x), types.FloatOrder(y))
+	case a.IsWide() || b.IsWide():
+		return cmp.Or(cmp.Compare(a.HighAt(i), b.HighAt(j)), cmp.Compare(uint64(x), uint64(y)))
+	}
+	return cmp.Compare(x, y)
+}
+
+// MarkDifferent sets different[k] where row aRows[k] of a is distinct from row bRows[k] of b.
+func MarkDifferent(different []bool, a *Vector, aRows []int32, b *Vector, bRows []int32) {
+	different, bRows = different[:len(aRows)], bRows[:len(aRows)]
+	nullable := a.Nulls != nil || b.Nulls != nil
+	byWord := a.Type.IsOrdinal() && !a.IsWide() && !b.IsWide() ||
+		a.Type.IsString() && a.Pool == b.Pool && a.Pool.Dictionary
+	switch {
+	case byWord && !nullable:
+		for k, i := range aRows {
+			if a.Words[i] != b.Words[bRows[k]] {
+				different[k] = true
+			}
+		}
+	case a.Type.IsString() && !nullable:
+		for k, i := range aRows {
+			if a.Text(int(i)) != b.Text(int(bRows[k])) {
+				different[k] = true
+			}
+		}
+	default:
+		for k, i := range aRows {
+			if Compare(a, int(i), b, int(bRows[k])) != 0 {
+				different[k] = true
+			}
+		}
+	}
+}

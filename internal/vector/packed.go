@@ -1,0 +1,169 @@
+package vector
+
+import (
+	"slices"
+
+	"github.com/minisql/minisql/internal/kernel"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/types"
+)
+
+// Packed is a stored column: each word's distance from Bounds.Min, in the fewest bytes.
+type Packed struct {
+	Type types.Type
+	Rows int
+	// Bounds is exact, and so serves as the column's zone map.
+	Bounds Bounds
+	// Width is the bytes a row takes in Data: 1, 2, 4 or 8. Strings outside
+	// a dictionary have no Data and a Width of 0: row i is entry i of Pool.
+	Width int
+	Data  []byte
+	High  []int64
+	// Valid has a bit set for each row that is not NULL. It is nil if all are.
+	Valid []uint64
+	Pool  *Pool
+}
+
+// Pack copies v into memory of its own. A dictionary is shared, not copied.
+func Pack(v *Vector) *Packed {
+	p := &Packed{Type: v.Type, Rows: v.Len(), Pool: v.Pool, Valid: validBits(v.Nulls)}
+	if v.Type.IsString() && !v.Pool.Dictionary {
+		p.Pool, p.Bounds = exactPool(v), Bounds{0, int64(p.Rows - 1)}
+		return p
+	}
+	if v.NeedsHigh() {
+		p.High = slices.Clone(v.High)
+	}
+	p.Bounds = v.ExactBounds()
+	switch bits := p.Bounds.Bits(); {
+	case bits <= 8:
+		narrow[uint8](p, v, 1)
+	case bits <= 16:
+		narrow[uint16](p, v, 2)
+	case bits <= 32:
+		narrow[uint32](p, v, 4)
+	default:
+		narrow[uint64](p, v, 8)
+	}
+	return p
+}
+
+// NeedsHigh reports whether dropping the high words would lose anything.
+func (v *Vector) NeedsHigh() bool {
+	for i, high := range v.High {
+		if high != v.Words[i]>>63 && !v.IsNull(i) {
+			return true
+		}
+	}
+	return v.Type.Kind == types.KindInterval
+}
+
+func narrow[T kernel.Unsigned](p *Packed, v *Vector, width int) {
+	data := make([]T, p.Rows)
+	kernel.Narrow(data, v.Words, p.Base())
+	for i, null := range v.Nulls {
+		if null {
+			data[i] = 0
+		}
+	}
+	p.Width, p.Data = width, memory.As[byte](data)
+}
+
+func validBits(nulls []bool) []uint64 {
+	if !slices.Contains(nulls, true) {
+		return nil
+	}
+	valid := make([]uint64, (len(nulls)+63)/64)
+	for i, null := range nulls {
+		valid[i/64] |= uint64(kernel.Bit(!null)) << (i % 64)
+	}
+	return valid
+}
+
+// exactPool copies v's strings in row order, with no room to spare.
+func exactPool(v *Vector) *Pool {
+	bytes := 0
+	for _, entry := range v.Words {
+		bytes += len(v.Pool.Bytes(entry))
+	}
+	b := NewBuilder(v.Type, nil)
+	b.own.Data = make([]byte, 0, min(bytes, MaxPoolBytes))
+	b.own.Offsets = make([]uint32, 1, v.Len()+1)
+	b.Append(v)
+	return b.own
+}
+
+// Base returns the word that Data counts from.
+func (p *Packed) Base() int64 {
+	if p.Bounds.IsEmpty() {
+		return 0
+	}
+	return p.Bounds.Min
+}
+
+// Size returns the bytes that the column takes, apart from a dictionary.
+func (p *Packed) Size() int64 {
+	size := int64(len(p.Data) + 8*len(p.High) + 8*len(p.Valid))
+	if p.Width == 0 {
+		size += p.Pool.Size()
+	}
+	return size
+}
+
+// Unpack returns rows from to to of p.
+func (b *Buffer) Unpack(p *Packed, from, to int) *Vector {
+	out := b.Reset(p.Type, to-from)
+	out.Bounds, out.Pool = p.Bounds, p.Pool
+	switch p.Width {
+	case 0:
+		kernel.Sequence(out.Words, int64(from))
+	case 1:
+		kernel.Widen(out.Words, p.Data[from:], p.Base())
+	case 2:
+		kernel.Widen(out.Words, memory.As[uint16](p.Data)[from:], p.Base())
+	case 4:
+		kernel.Widen(out.Words, memory.As[uint32](p.Data)[from:], p.Base())
+	default:
+		kernel.Widen(out.Words, memory.As[uint64](p.Data)[from:], p.Base())
+	}
+	if p.High != nil {
+		out.High = p.High[from:to]
+	}
+	if p.Valid != nil {
+		nulls := b.AddNulls()
+		for i := range nulls {
+			nulls[i] = p.isNull(uint(from + i))
+		}
+	}
+	return out
+}
+
+// UnpackRows returns the given rows of p.
+func (b *Buffer) UnpackRows(p *Packed, rows []int32) *Vector {
+	out := b.Reset(p.Type, len(rows))
+	out.Bounds, out.Pool = p.Bounds, p.Pool
+	switch p.Width {
+	case 0:
+		kernel.Widen(out.Words, memory.As[uint32](rows), 0)
+	case 1:
+		kernel.WidenRows(out.Words, p.Data, p.Base(), rows)
+	case 2:
+		kernel.WidenRows(out.Words, memory.As[uint16](p.Data), p.Base(), rows)
+	case 4:
+		kernel.WidenRows(out.Words, memory.As[uint32](p.Data), p.Base(), rows)
+	default:
+		kernel.WidenRows(out.Words, memory.As[uint64](p.Data), p.Base(), rows)
+	}
+	if p.High != nil {
+		kernel.Gather(b.AddHigh(), p.High, rows)
+	}
+	if p.Valid != nil {
+		nulls := b.AddNulls()
+		for i, row := range rows {
+			nulls[i] = p.isNull(uint(row))
+		}
+	}
+	return out
+}
+
+func (p *Packed) isNull(row uint) bool { return p.Valid[row/64]>>(row%64)&1 == 0 }

@@ -1,0 +1,111 @@
+package logical
+
+import (
+	"slices"
+
+	"github.com/minisql/minisql/internal/expr"
+)
+
+// Columns implements [Node].
+func (n *Scan) Columns() []expr.Column { return n.Output }
+
+// Columns implements [Node].
+func (n *Values) Columns() []expr.Column { return n.Output }
+
+// Columns implements [Node].
+func (n *Series) Columns() []expr.Column { return []expr.Column{n.Output} }
+
+// Columns implements [Node].
+func (n *Filter) Columns() []expr.Column { return n.Input.Columns() }
+
+// Columns implements [Node].
+func (n *Project) Columns() []expr.Column {
+	columns := make([]expr.Column, len(n.Assignments))
+	for i, assignment := range n.Assignments {
+		columns[i] = assignment.Column
+	}
+	return columns
+}
+
+// Columns implements [Node].
+func (n *Join) Columns() []expr.Column {
+	switch n.Kind {
+	case Semi, Anti:
+		return n.Left.Columns()
+	case Mark:
+		return append(slices.Clip(n.Left.Columns()), n.Mark)
+	}
+	return slices.Concat(n.Left.Columns(), n.Right.Columns())
+}
+
+// Columns implements [Node].
+func (n *Aggregate) Columns() []expr.Column {
+	columns := slices.Clone(n.Keys)
+	for _, call := range n.Calls {
+		columns = append(columns, call.Output)
+	}
+	return columns
+}
+
+// Columns implements [Node].
+func (n *Window) Columns() []expr.Column {
+	columns := slices.Clip(n.Input.Columns())
+	for _, call := range n.Calls {
+		columns = append(columns, call.Output)
+	}
+	return columns
+}
+
+// Columns implements [Node].
+func (n *Sort) Columns() []expr.Column { return n.Input.Columns() }
+
+// Columns implements [Node].
+func (n *Limit) Columns() []expr.Column { return n.Input.Columns() }
+
+// Columns implements [Node].
+func (n *Union) Columns() []expr.Column { return n.Output }
+
+// Columns implements [Node].
+func (n *Reuse) Columns() []expr.Column { return n.Output }
+
+// Inputs implements [Node].
+func (*Scan) Inputs() []*Node { return nil }
+
+// Inputs implements [Node].
+func (*Values) Inputs() []*Node { return nil }
+
+// Inputs implements [Node].
+func (*Series) Inputs() []*Node { return nil }
+
+// Inputs implements [Node].
+func (*Reuse) Inputs() []*Node { return nil }
+
+// Inputs implements [Node].
+func (n *Filter) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Project) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Join) Inputs() []*Node { return []*Node{&n.Left, &n.Right} }
+
+// Inputs implements [Node].
+func (n *Aggregate) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Window) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Sort) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Limit) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Union) Inputs() []*Node {
+	inputs := make([]*Node, len(n.Arms))
+	for i := range n.Arms {
+		inputs[i] = &n.Arms[i].Input
+	}
+	return inputs
+}

@@ -1,0 +1,30 @@
+package physical
+
+import (
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
+)
+
+// Exchange moves rows between nodes, as frames. Its columns are its input's.
+// Each morsel of the input sends at most a frame to each node, unless a join has multiplied it.
+type Exchange struct {
+	Unary
+	Route Route
+	Keys  []expr.Column // of a hash exchange
+	// Hot is values of Keys, NULLs allowed, that are too common to send to one
+	// node. Their rows stay where they are, or go to every node if CopyHot is set.
+	Hot     [][]types.Value
+	CopyHot bool
+}
+
+// Route says where an exchange sends a row.
+type Route uint8
+
+// The routes.
+const (
+	ByHash  Route = iota // to the node that owns its keys
+	ToAll                // a broadcast
+	ToFirst              // a gather, to node 0
+)
+
+func (r Route) String() string { return [...]string{"hash", "broadcast", "gather"}[r] }

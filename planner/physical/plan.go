@@ -1,0 +1,177 @@
+// Package physical describes how and where a query runs. It is the contract
+// between the planner, which writes plans, and the executor, which runs them.
+//
+// A plan is a tree of operators. Every operator runs on every node, on the rows
+// that are there, and knows nothing of the others. Only an [Exchange] moves
+// rows, and only a [RuntimeFilter] moves anything else. So a global result takes
+// two operators with an exchange between them, as in aggregate, gather, aggregate.
+package physical
+
+import (
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
+)
+
+// Plan is a query that is ready to run. The client reads the root's rows node by
+// node, or merges them if the plan has an Order.
+type Plan struct {
+	Root Operator
+	// Output is the root's columns that the user receives. One may appear twice.
+	Output []expr.Column
+	// Order is set if each node's rows arrive in this order and must be merged.
+	Order   []expr.SortKey
+	Nodes   int
+	Notices []string
+}
+
+// Operator is one step of a plan.
+type Operator interface {
+	Info() *Common
+	Inputs() []Operator
+}
+
+// Common is what every operator has.
+type Common struct {
+	// Columns is what the operator produces, in order. Scans, filters and joins
+	// produce any of the columns at hand; each other operator says what it must be.
+	Columns  []expr.Column
+	Estimate Estimate
+}
+
+// Info returns what the operator has in common with all others.
+func (c *Common) Info() *Common { return c }
+
+// Estimate is what the planner expects of one operator, over all nodes.
+type Estimate struct {
+	Rows  float64 // produced
+	Bytes float64 // sent between nodes by this operator alone
+	Cost  float64 // of this operator and all beneath it
+}
+
+// Leaf is embedded in operators that have no input.
+type Leaf struct{ Common }
+
+// Inputs implements [Operator].
+func (*Leaf) Inputs() []Operator { return nil }
+
+// Unary is embedded in operators that have one input.
+type Unary struct {
+	Common
+	Input Operator
+}
+
+// Inputs implements [Operator].
+func (u *Unary) Inputs() []Operator { return []Operator{u.Input} }
+
+// Scan reads a table and keeps the rows that pass its conditions and filters.
+type Scan struct {
+	Leaf
+	Table    *table.Table
+	Alias    string
+	Reads    []expr.Column // what is produced or tested
+	Ordinals []int         // where each of Reads is in the table
+	// Conditions are in the order in which to test them.
+	Conditions []expr.Expr
+	Filters    []FilterUse
+	// Only, if set, is the nodes to read: the owner of a shard key, or one copy of a replicated table.
+	Only []int
+}
+
+// Values produces its rows on node 0.
+type Values struct {
+	Leaf
+	Rows [][]expr.Expr
+}
+
+// Series produces Count values, dealt to the nodes as a random table's rows are.
+type Series struct {
+	Leaf
+	Start       types.Value
+	Step, Count int64
+}
+
+// Filter keeps the rows that pass its conditions and filters.
+type Filter struct {
+	Unary
+	Conditions []expr.Expr
+	Filters    []FilterUse
+}
+
+// Project computes a value for each of its columns.
+type Project struct {
+	Unary
+	Values []expr.Expr
+}
+
+// Aggregate groups each node's rows. Its columns are its keys and then its calls' outputs.
+type Aggregate struct {
+	Unary
+	Keys  []expr.Column
+	Calls []expr.Aggregate
+	// Partial says that a later aggregate merges the groups. Without keys, a partial
+	// aggregate produces a row on each node that had input, and any other one row on node 0.
+	Partial bool
+}
+
+// Window computes its calls over each node's rows. Its columns are its input's and then its calls' outputs.
+type Window struct {
+	Unary
+	PartitionBy []expr.Column
+	OrderBy     []expr.SortKey
+	Calls       []expr.WindowCall
+}
+
+// Sort orders each node's rows. Its columns are its input's. Filters, projections
+// and limits above it keep the order.
+type Sort struct {
+	Unary
+	Keys  []expr.SortKey
+	Limit int64 // how many of each node's first rows are wanted, or logical.NoLimit
+}
+
+// Limit skips Offset of each node's rows and keeps Count. Its columns are its input's.
+type Limit struct {
+	Unary
+	Offset, Count int64
+}
+
+// Union produces the rows of all its arms, whose columns match its own by position.
+type Union struct {
+	Common
+	Arms []Operator
+}
+
+// Inputs implements [Operator].
+func (u *Union) Inputs() []Operator { return u.Arms }
+
+// Shared is a result that is computed once, and stays on the nodes that produced it.
+type Shared struct {
+	Name string
+	Root Operator
+}
+
+// Reuse reads a shared result.
+type Reuse struct {
+	Leaf
+	Source *Shared
+	Alias  string
+	Reads  []expr.Column // the column of Source.Root behind each of Columns
+}
+
+// Walk visits every operator under root once, parents first, shared results included.
+func Walk(root Operator, visit func(Operator)) {
+	seen := map[*Shared]bool{}
+	var walk func(Operator)
+	walk = func(op Operator) {
+		visit(op)
+		if reuse, ok := op.(*Reuse); ok && !seen[reuse.Source] {
+			seen[reuse.Source] = true
+			walk(reuse.Source.Root)
+		}
+		for _, input := range op.Inputs() {
+			walk(input)
+		}
+	}
+	walk(root)
+}

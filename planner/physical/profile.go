@@ -1,0 +1,72 @@
+package physical
+
+import (
+	"time"
+
+	"github.com/minisql/minisql/internal/types"
+)
+
+// Profile is what running a plan measured.
+type Profile struct {
+	// Operators lacks those that never ran.
+	Operators map[Operator]*Measured
+	// FilterBytes is what each runtime filter that travelled sent.
+	FilterBytes map[*RuntimeFilter]int64
+	// Traffic[from][to] is the length of all frames between two nodes.
+	Traffic     [][]int64
+	ResultRows  int64
+	ResultBytes int64
+	Notices     []string
+}
+
+// Measured is what one operator did, over all nodes.
+type Measured struct {
+	Rows        int64   // produced
+	RowsByNode  []int64 // produced on each node: for an exchange, what it holds after the move
+	Bytes       int64   // of the frames that this operator sent, a join's runtime filters included
+	BytesByNode []int64 // of those, what each node received
+	PeakMemory  int64
+
+	// Time is summed over workers. It and HotKey are measured only on request.
+	Time time.Duration
+	// HotKey is the commonest key of a hash exchange, if it holds a notable HotShare of the rows.
+	HotKey   []types.Value
+	HotShare float64
+
+	Chunks, SkippedChunks int64 // of a scan
+	FilteredRows          int64 // dropped by runtime filters
+	Switched              bool  // a broadcast join ran as hash-distributed
+	Cached                bool  // the operator's result came from the join cache
+}
+
+// ShuffledBytes returns the length of all frames.
+func (p *Profile) ShuffledBytes() (bytes int64) {
+	for node := range p.Traffic {
+		bytes += p.Received(node)
+	}
+	return bytes
+}
+
+// BusiestNodeBytes returns the most that any one node received.
+func (p *Profile) BusiestNodeBytes() (bytes int64) {
+	for node := range p.Traffic {
+		bytes = max(bytes, p.Received(node))
+	}
+	return bytes
+}
+
+// Received returns the length of the frames that one node received.
+func (p *Profile) Received(node int) (bytes int64) {
+	for _, sent := range p.Traffic {
+		bytes += sent[node]
+	}
+	return bytes
+}
+
+// StrategyOf returns the strategy by which a join really ran.
+func (p *Profile) StrategyOf(join *Join) Strategy {
+	if measured := p.Operators[join]; measured != nil && measured.Switched {
+		return HashDistributed
+	}
+	return join.Strategy
+}
