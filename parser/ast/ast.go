@@ -42,7 +42,7 @@ func (n Name) Qualifier() string { return strings.Join(n.Parts[:len(n.Parts)-1],
 
 func (n Name) String() string { return strings.Join(n.Parts, ".") }
 
-// TypeName is a type as written, such as DECIMAL(15, 2). The words of a longer
+// TypeName is a type such as DECIMAL(15, 2), in lower case. The words of a longer
 // name are joined by single spaces: "double precision", "timestamp with time zone".
 type TypeName struct {
 	diag.Pos

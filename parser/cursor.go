@@ -1,0 +1,212 @@
+package parser
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/parser/ast"
+)
+
+// cursor is a place among a statement's tokens. To look ahead, copy it.
+//
+// Its methods take a phrase: the keys of one or more tokens, separated by spaces.
+type cursor struct {
+	scanner
+	start    diag.Pos // of the text
+	token    token    // the next to be consumed
+	consumed extent   // the last that was
+}
+
+// extent is a token's range of bytes.
+type extent struct{ start, end int }
+
+func newCursor(src Source) cursor {
+	start := orOrigin(src.Start)
+	c := cursor{scanner: scanner{text: src.Text, pos: start}, start: start}
+	c.token = c.scan()
+	return c
+}
+
+// advance consumes a token and returns it.
+func (c *cursor) advance() token {
+	t := c.token
+	c.consumed = extent{t.offset, t.offset + len(t.text)}
+	c.token = c.scan()
+	return t
+}
+
+// peek returns the token after the next.
+func (c *cursor) peek() token {
+	ahead := c.scanner
+	return ahead.scan()
+}
+
+// sees reports whether the phrase comes next.
+func (c *cursor) sees(phrase string) bool {
+	key := c.token.key
+	switch {
+	case key == "" || !strings.HasPrefix(phrase, key):
+		return false
+	case len(phrase) == len(key):
+		return true
+	case phrase[len(key)] != ' ':
+		return false
+	}
+	ahead := *c
+	ahead.advance()
+	return ahead.sees(phrase[len(key)+1:])
+}
+
+// seesOneOf returns the phrase of the set that comes next, or "".
+func (c *cursor) seesOneOf(set phrases) string {
+	for _, phrase := range set[c.token.key] {
+		if c.sees(phrase) {
+			return phrase
+		}
+	}
+	return ""
+}
+
+// accept consumes the first of the alternative phrases that comes next, if any does.
+func (c *cursor) accept(alternatives ...string) bool {
+	for _, phrase := range alternatives {
+		if c.sees(phrase) {
+			for range 1 + strings.Count(phrase, " ") {
+				c.advance()
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// expect consumes the phrase, or fails at the first token that departs from it.
+func (c *cursor) expect(phrase string) {
+	for key := range strings.SplitSeq(phrase, " ") {
+		if !c.accept(key) {
+			c.unexpected()
+		}
+	}
+}
+
+// commaSeparated reads one or more items.
+func (c *cursor) commaSeparated(item func()) {
+	for item(); c.accept(","); {
+		item()
+	}
+}
+
+// parenthesizedList reads "(item, …)".
+func (c *cursor) parenthesizedList(item func()) {
+	c.expect("(")
+	c.commaSeparated(item)
+	c.expect(")")
+}
+
+// textOf returns the source of what read consumes.
+func (c *cursor) textOf(read func()) string {
+	start := c.token.offset
+	read()
+	return c.text[start:c.consumed.end]
+}
+
+// unexpected fails at the next token, with the most telling reason.
+func (c *cursor) unexpected() {
+	t := c.token
+	clause := c.seesOneOf(unsupportedClauses)
+	switch {
+	case t.kind == endToken:
+		fail(t.pos, "syntax error at end of input")
+	case t.kind == unclosedToken:
+		open, _ := opening(t.text)
+		fail(t.pos, "unterminated %s at or near %s", enclosureNames[open.kind], excerpt(t.text))
+	case t.kind == hintToken:
+		fail(t.pos, "a hint must directly follow SELECT")
+	case t.kind == symbolToken && strings.ContainsAny(t.text, "‘’‚“”„«»´"):
+		fail(t.pos, `syntax error at or near %s: write 'strings' and "names" in straight quotes`, excerpt(t.text))
+	case unsupportedTokens[t.key] != "":
+		fail(t.pos, "%s not supported", unsupportedTokens[t.key])
+	case clause != "":
+		unsupported(t.pos, strings.ToUpper(strings.TrimSuffix(clause, " (")))
+	}
+	fail(t.pos, "syntax error at or near %s", excerpt(t.text))
+}
+
+var enclosureNames = map[tokenKind]string{
+	stringToken: "string", quotedNameToken: "quoted name", hintToken: "hint", blankToken: "comment",
+}
+
+func unsupported(pos diag.Pos, construct string) {
+	fail(pos, "%s is not supported", construct)
+}
+
+// refuse fails if the phrase comes next, naming it as the construct.
+func (c *cursor) refuse(phrase, construct string) {
+	if c.sees(phrase) {
+		unsupported(c.token.pos, construct)
+	}
+}
+
+// excerpt quotes the start of the user's text, with control characters escaped.
+func excerpt(text string) string { return fmt.Sprintf("%.40q", text) }
+
+func (t token) isLabel() bool { return t.kind == wordToken || t.kind == quotedNameToken }
+
+func (t token) isName() bool { return t.isLabel() && keywords[t.key] == unreserved }
+
+// label reads a name in a place where even a reserved word is one.
+func (c *cursor) label() ast.Ident {
+	if !c.token.isLabel() {
+		c.unexpected()
+	}
+	t := c.advance()
+	name := t.value()
+	if name == "" {
+		fail(t.pos, "a quoted name cannot be empty")
+	}
+	return ast.Ident{Pos: t.pos, Name: name}
+}
+
+func (c *cursor) ident() ast.Ident {
+	if !c.token.isName() {
+		c.unexpected()
+	}
+	return c.label()
+}
+
+// idents reads "(a, b, …)".
+func (c *cursor) idents() (names []ast.Ident) {
+	c.parenthesizedList(func() { names = append(names, c.ident()) })
+	return names
+}
+
+func (c *cursor) optionalIdents() []ast.Ident {
+	if !c.sees("(") {
+		return nil
+	}
+	return c.idents()
+}
+
+func (c *cursor) name() ast.Name { return c.qualified(c.ident()) }
+
+// qualified reads the rest of a dotted name.
+func (c *cursor) qualified(first ast.Ident) ast.Name {
+	name := ast.Name{Pos: first.Pos, Parts: []string{first.Name}}
+	for c.accept(".") {
+		name.Parts = append(name.Parts, c.label().Name)
+	}
+	return name
+}
+
+// seesBareAlias reports whether an alias without AS comes next.
+func (c *cursor) seesBareAlias() bool {
+	return c.token.isName() && c.seesOneOf(clauseOpeners) == "" && c.seesOneOf(unsupportedClauses) == ""
+}
+
+func (c *cursor) stringValue() string {
+	if c.token.kind != stringToken {
+		c.unexpected()
+	}
+	return c.advance().value()
+}

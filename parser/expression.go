@@ -1,0 +1,249 @@
+package parser
+
+import (
+	"slices"
+
+	"github.com/xwb1989/sqlparser"
+
+	"github.com/minisql/minisql/parser/ast"
+)
+
+// expression lowers tokens for as long as they continue an expression.
+func (p *parser) expression() {
+	p.term(isTier)
+	for pos := p.token.pos; p.pass("and") || p.pass("or"); pos = p.token.pos {
+		p.positions.push(pos)
+		p.term(isTier)
+	}
+}
+
+// maxLibraryLevels is how deep one lowered text may get. The library stops at 200
+// parentheses, and a level opens at most one.
+const maxLibraryLevels = 150
+
+// term lowers an expression that has no AND or OR, nor any operator looser than the tier given.
+func (p *parser) term(loosest tier) {
+	if p.level.above-p.base > maxLibraryLevels {
+		p.place(p.parseExpr(func() { p.term(loosest) }))
+		return
+	}
+	p.descend(func() {
+		for loosest == isTier && p.sees("not") {
+			p.emitOperator("not", unary(p.advance().pos, ast.Not))
+		}
+		p.chain(loosest)
+	})
+}
+
+// operand lowers a primary expression and its prefix operators.
+func (p *parser) operand() {
+	for {
+		if literal := p.literal(); literal != nil {
+			p.place(literal)
+			return
+		}
+		switch pos := p.token.pos; {
+		case p.accept("-"):
+			p.emitOperator("-", unary(pos, ast.Negate))
+		case p.accept("+"):
+			p.emitOperator("-", unary(pos, ast.Identity))
+		case p.accept("~"): // takes in all arithmetic on its right, unlike the library's
+			p.emitOperator("-", unary(pos, ast.BitNot))
+			p.group(func() { p.term(sumTier) })
+			return
+		case p.sees("not"): // as in "a = NOT b", which the library lacks
+			p.group(func() { p.term(isTier) })
+			return
+		default:
+			p.primary()
+			return
+		}
+	}
+}
+
+// group puts what emit lowers in parentheses.
+func (p *parser) group(emit func()) {
+	p.positions.push(p.token.pos)
+	p.emit("(")
+	emit()
+	p.emit(")")
+}
+
+func (p *parser) primary() {
+	switch pos := p.token.pos; {
+	case p.token.kind == parameterToken:
+		p.place(p.parameter())
+	case p.opensQuery():
+		p.place(&ast.Subquery{Pos: pos, Query: p.subquery()})
+	case p.sees("("):
+		p.group(func() {
+			p.advance()
+			p.passList(p.expression)
+			p.expect(")")
+		})
+	case p.sees("case"):
+		p.caseExpression()
+	case p.sees("cast ("), p.sees("try_cast ("):
+		p.cast()
+	case p.sees("exists ("):
+		p.advance()
+		p.place(&ast.Exists{Pos: pos, Query: p.subquery()})
+	case p.sees("row ("):
+		p.advance()
+		row := &ast.Row{Pos: pos}
+		p.placeCall(row, func(args *arguments) { args.parenthesizedList(&row.Items) })
+	case p.seesInterval():
+		p.interval()
+	case p.seesTypedLiteral():
+		p.place(&ast.Cast{Pos: pos, Type: p.typeName(), Operand: p.literal()})
+	default:
+		p.columnOrCall()
+	}
+}
+
+func (p *parser) columnOrCall() {
+	class := keywords[p.token.key]
+	if class == reserved || class == functionOnly && p.peek().key != "(" {
+		p.unexpected()
+	}
+	name := p.qualified(p.label())
+	switch {
+	case p.sees("("):
+		p.call(name)
+	case class == niladic:
+		p.place(newCall(name))
+	default:
+		p.place(&ast.Column{Name: name})
+	}
+}
+
+func (p *parser) cast() {
+	cast := &ast.Cast{Pos: p.token.pos, Try: p.sees("try_cast")}
+	p.advance()
+	p.placeCall(cast, func(args *arguments) {
+		p.expect("(")
+		args.expression(into(&cast.Operand))
+		p.expect("as")
+		cast.Type = p.typeName()
+		p.expect(")")
+	})
+}
+
+func (p *parser) caseExpression() {
+	p.positions.push(p.token.pos)
+	p.pass("case")
+	if !p.sees("when") {
+		p.expression()
+	}
+	for first := true; first || p.sees("when"); first = false {
+		p.mustPass("when")
+		p.expression()
+		p.mustPass("then")
+		p.expression()
+	}
+	if p.pass("else") {
+		p.expression()
+	}
+	p.mustPass("end")
+}
+
+func (p *parser) mustPass(keyword string) {
+	if !p.pass(keyword) {
+		p.unexpected()
+	}
+}
+
+func (l *lowering) convertCase(node *sqlparser.CaseExpr) ast.Expr {
+	result := &ast.Case{Pos: l.positions.pop(), Operand: l.convert(node.Expr)}
+	for _, when := range node.Whens {
+		result.Whens = append(result.Whens, ast.When{Condition: l.convert(when.Cond), Result: l.convert(when.Val)})
+	}
+	result.Else = l.convert(node.Else)
+	return result
+}
+
+// convert converts an expression. It must visit the parts from left to right.
+func (l *lowering) convert(node sqlparser.Expr) ast.Expr {
+	switch node := node.(type) {
+	case nil:
+	case *sqlparser.SQLVal:
+		return l.operands[placeholderNumber(valuePrefix, string(node.Val))].node
+	case *sqlparser.FuncExpr:
+		return l.convertCall(node)
+	case *sqlparser.BinaryExpr:
+		return l.convertInfix(node.Left, node.Right)
+	case *sqlparser.ComparisonExpr:
+		return l.convertInfix(node.Left, node.Right)
+	case *sqlparser.IsExpr:
+		return l.convertInfix(node.Expr, nil)
+	case *sqlparser.CollateExpr:
+		return l.convertInfix(node.Expr, nil)
+	case *sqlparser.UnaryExpr:
+		return l.convertPrefix(node.Expr)
+	case *sqlparser.NotExpr:
+		return l.convertPrefix(node.Expr)
+	case *sqlparser.AndExpr, *sqlparser.OrExpr:
+		return l.convertLogical(node)
+	case *sqlparser.CaseExpr:
+		return l.convertCase(node)
+	case *sqlparser.ParenExpr:
+		l.positions.pop()
+		return l.convert(node.Expr)
+	case sqlparser.ValTuple:
+		return &ast.Row{Pos: l.positions.pop(), Items: l.convertList(node)}
+	default:
+		unknownNode(node)
+	}
+	return nil
+}
+
+func (l *lowering) convertList(nodes []sqlparser.Expr) (list []ast.Expr) {
+	for _, node := range nodes {
+		list = append(list, l.convert(node))
+	}
+	return list
+}
+
+// convertItem converts a select item or a call's argument, which are one to the library.
+func (l *lowering) convertItem(item sqlparser.SelectExpr) ast.Expr {
+	return l.convert(item.(*sqlparser.AliasedExpr).Expr)
+}
+
+func (l *lowering) convertInfix(left, right sqlparser.Expr) ast.Expr {
+	first := l.convert(left)
+	build := l.operators.pop()
+	return build(first, l.convert(right))
+}
+
+func (l *lowering) convertPrefix(operand sqlparser.Expr) ast.Expr {
+	build := l.operators.pop()
+	return build(l.convert(operand), nil)
+}
+
+// convertLogical flattens a chain of AND or OR. The library's tree is as deep as
+// the chain is long, so its left spine is followed without recursion.
+func (l *lowering) convertLogical(node sqlparser.Expr) ast.Expr {
+	op, left, right := splitLogical(node)
+	var rest []sqlparser.Expr
+	for next := op; next == op; next, left, right = splitLogical(node) {
+		node, rest = left, append(rest, right)
+	}
+	chain := &ast.Logical{Op: op, Operands: append(make([]ast.Expr, 0, 1+len(rest)), l.convert(node))}
+	for _, operand := range slices.Backward(rest) {
+		if pos := l.positions.pop(); len(chain.Operands) == 1 {
+			chain.Pos = pos
+		}
+		chain.Operands = append(chain.Operands, l.convert(operand))
+	}
+	return chain
+}
+
+func splitLogical(node sqlparser.Expr) (op ast.Op, left, right sqlparser.Expr) {
+	switch node := node.(type) {
+	case *sqlparser.AndExpr:
+		return ast.And, node.Left, node.Right
+	case *sqlparser.OrExpr:
+		return ast.Or, node.Left, node.Right
+	}
+	return "", nil, nil
+}

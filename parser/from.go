@@ -1,0 +1,187 @@
+package parser
+
+import (
+	"strings"
+
+	"github.com/xwb1989/sqlparser"
+
+	"github.com/minisql/minisql/parser/ast"
+)
+
+func (p *parser) fromList() {
+	p.descend(func() {
+		p.joinTree()
+		for pos := p.token.pos; p.pass(","); pos = p.token.pos {
+			p.link()
+			p.joins.push(&ast.Join{Pos: pos, Kind: ast.CrossJoin})
+			p.joinTree()
+		}
+	})
+}
+
+func (l *lowering) convertFromList(nodes sqlparser.TableExprs) ast.TableExpr {
+	tree := l.convertTable(nodes[0])
+	for _, node := range nodes[1:] {
+		join := l.joins.pop()
+		join.Left, join.Right = tree, l.convertTable(node)
+		tree = join
+	}
+	return tree
+}
+
+// joinTree lowers tables, joins and conditions in the order written. The library
+// works out which condition belongs to which join.
+func (p *parser) joinTree() {
+	p.table()
+	for {
+		switch {
+		case p.seesOneOf(unsupportedClauses) != "":
+			return
+		case p.pass("on"):
+			p.expression()
+		case p.pass("using"):
+			p.emit("(")
+			p.emitPlaceholder(usingPrefix, len(p.usings))
+			p.emit(")")
+			p.usings = append(p.usings, p.idents())
+		case p.joinOperator():
+			p.table()
+		default:
+			return
+		}
+	}
+}
+
+// joinKinds has what can come before JOIN, the longer spellings first.
+var joinKinds = []struct {
+	phrase string
+	kind   ast.JoinKind
+}{
+	{"left semi", ast.LeftSemiJoin}, {"right semi", ast.RightSemiJoin}, {"semi", ast.LeftSemiJoin},
+	{"left anti", ast.LeftAntiJoin}, {"right anti", ast.RightAntiJoin}, {"anti", ast.LeftAntiJoin},
+	{"left outer", ast.LeftJoin}, {"right outer", ast.RightJoin}, {"full outer", ast.FullJoin},
+	{"left", ast.LeftJoin}, {"right", ast.RightJoin}, {"full", ast.FullJoin},
+	{"inner", ast.InnerJoin}, {"cross", ast.CrossJoin},
+}
+
+// joinOperator lowers the words of a join, if they come next. Two of the library's
+// joins have PostgreSQL's grammar: LEFT JOIN for all that need a condition, and
+// NATURAL JOIN for all that take none.
+func (p *parser) joinOperator() bool {
+	start := p.token
+	p.refuse("natural cross", "NATURAL CROSS JOIN")
+	join := ast.Join{Pos: start.pos, Natural: p.accept("natural")}
+	for _, spelling := range joinKinds {
+		if p.accept(spelling.phrase) {
+			join.Kind = spelling.kind
+			break
+		}
+	}
+	if p.token.offset == start.offset && !p.sees("join") {
+		return false
+	}
+	p.expect("join")
+	p.link()
+	p.joins.push(new(join))
+	if join.Natural || join.Kind == ast.CrossJoin {
+		p.emit("natural join")
+	} else {
+		p.emit("left join")
+	}
+	return true
+}
+
+func (l *lowering) convertTable(node sqlparser.TableExpr) ast.TableExpr {
+	switch node := node.(type) {
+	case *sqlparser.AliasedTableExpr:
+		return l.tables[placeholderNumber(tablePrefix, node.Expr.(sqlparser.TableName).Name.String())]
+	case *sqlparser.JoinTableExpr:
+		left := l.convertTable(node.LeftExpr)
+		join := l.joins.pop()
+		join.Left, join.Right = left, l.convertTable(node.RightExpr)
+		join.On = l.convert(node.Condition.On)
+		if using := node.Condition.Using; using != nil {
+			join.Using = l.usings[placeholderNumber(usingPrefix, using[0].String())]
+		}
+		return join
+	}
+	unknownNode(node)
+	return nil
+}
+
+// table lowers one operand of a join to a placeholder.
+func (p *parser) table() {
+	table := p.tableSource()
+	p.emitPlaceholder(tablePrefix, len(p.tables))
+	p.tables = append(p.tables, table)
+}
+
+func (p *parser) tableSource() ast.TableExpr {
+	p.refuse("lateral view", "LATERAL VIEW")
+	pos, lateral := p.token.pos, p.accept("lateral")
+	switch {
+	case p.opensQuery():
+		return &ast.DerivedTable{Pos: pos, Lateral: lateral, Query: p.subquery(), Alias: p.alias()}
+	case p.token.isName() && p.peek().key == "(":
+		return p.tableFunction()
+	case lateral:
+		p.unexpected()
+	case p.token.kind == stringToken:
+		return &ast.File{Pos: pos, Path: p.stringValue(), Alias: p.alias()}
+	case p.sees("("):
+		return p.parenthesizedJoin()
+	}
+	return &ast.Table{Name: p.name(), Alias: p.alias()}
+}
+
+// parenthesizedJoin reads "(a JOIN b …)". An alias hides the tables inside, as a derived table does.
+func (p *parser) parenthesizedJoin() ast.TableExpr {
+	pos := p.advance().pos
+	l := p.lower(func() {
+		p.emit("select null from")
+		p.fromList()
+	})
+	join := l.convertFromList(p.parse(l).(*sqlparser.Select).From)
+	p.expect(")")
+	if alias := p.alias(); alias.Name != "" {
+		return &ast.DerivedTable{Pos: pos, Query: selectAll(join), Alias: alias}
+	}
+	return join
+}
+
+func (p *parser) alias() ast.Alias {
+	if !p.accept("as") && !p.seesBareAlias() {
+		return ast.Alias{}
+	}
+	return ast.Alias{Ident: p.ident(), Columns: p.optionalIdents()}
+}
+
+func (p *parser) tableFunction() *ast.TableFunction {
+	name := p.ident()
+	function := &ast.TableFunction{Pos: name.Pos, Name: strings.ToLower(name.Name)}
+	p.expect("(")
+	if !p.sees(")") {
+		p.parseParts(func(args *arguments) {
+			p.commaSeparated(func() { p.tableArgument(function, args) })
+		})
+	}
+	p.expect(")")
+	checkDistinct(function.Options)
+	function.Alias = p.alias()
+	return function
+}
+
+// tableArgument lowers a positional argument, or one named with =>, := or, as in DuckDB, =.
+func (p *parser) tableArgument(function *ast.TableFunction, args *arguments) {
+	if next := p.peek().key; !p.token.isLabel() || next != "=>" && next != ":=" && next != "=" {
+		if function.Options != nil {
+			fail(p.token.pos, "a positional argument cannot follow a named one")
+		}
+		args.item(&function.Args)
+		return
+	}
+	i := len(function.Options)
+	function.Options = append(function.Options, p.optionName())
+	p.advance()
+	args.expression(func(e ast.Expr) { function.Options[i].Value = e })
+}

@@ -1,0 +1,100 @@
+package parser
+
+import (
+	"strings"
+
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/parser/ast"
+)
+
+func (c *cursor) setOrReset(pos diag.Pos, system bool) ast.Statement {
+	if c.accept("reset") {
+		return &ast.Reset{Pos: pos, System: system, Option: c.settingOrAll()}
+	}
+	c.expect("set")
+	if !system {
+		c.accept("session")
+	}
+	option := c.setting()
+	if !c.accept("to") {
+		c.expect("=")
+	}
+	if c.accept("default") {
+		return &ast.Reset{Pos: pos, System: system, Option: option}
+	}
+	return &ast.Set{Pos: pos, System: system, Option: option, Value: c.optionValue()}
+}
+
+// setting reads the dotted name of one of the engine's options.
+func (c *cursor) setting() ast.Ident {
+	name := c.qualified(c.label())
+	return ast.Ident{Pos: name.Pos, Name: name.String()}
+}
+
+func (c *cursor) settingOrAll() ast.Ident {
+	if c.accept("all") {
+		return ast.Ident{}
+	}
+	return c.setting()
+}
+
+// optionValue reads a literal, or a bare word as a string.
+func (c *cursor) optionValue() *ast.Literal {
+	if c.sees("+") && c.peek().kind == numberToken {
+		c.advance()
+	}
+	if literal := c.literal(); literal != nil {
+		return literal
+	}
+	word := c.label()
+	return stringLiteral(word.Pos, word.Name)
+}
+
+// optionName starts an option, whose value is TRUE until one is given.
+func (c *cursor) optionName() ast.Option {
+	name := c.label()
+	enabled := &ast.Literal{Pos: name.Pos, Kind: ast.Boolean, Text: "true"}
+	return ast.Option{Pos: name.Pos, Name: strings.ToLower(name.Name), Value: enabled}
+}
+
+// options reads "(name [=] value, name, …)".
+func (c *cursor) options() (options []ast.Option) {
+	c.parenthesizedList(func() {
+		option := c.optionName()
+		if c.accept("=", "=>") || !c.sees(",") && !c.sees(")") {
+			option.Value = c.optionValue()
+		}
+		options = append(options, option)
+	})
+	checkDistinct(options)
+	return options
+}
+
+// copyOptions also reads PostgreSQL's older form, as in CSV HEADER DELIMITER ';'.
+func (c *cursor) copyOptions() (options []ast.Option) {
+	if c.accept("with") && c.token.kind != wordToken || c.sees("(") {
+		return c.options()
+	}
+	for c.token.kind == wordToken {
+		c.refuse("where", "COPY with WHERE")
+		option := c.optionName()
+		if option.Name == "csv" {
+			option.Name, option.Value = "format", stringLiteral(option.Pos, "csv")
+		} else if c.accept("as") || c.token.kind == stringToken {
+			option.Value = c.optionValue()
+		}
+		options = append(options, option)
+	}
+	checkDistinct(options)
+	return options
+}
+
+func checkDistinct(options []ast.Option) {
+	seen := map[string]bool{}
+	for _, option := range options {
+		if seen[option.Name] {
+			fail(option.Pos, "option %s is given twice", excerpt(option.Name))
+		}
+		seen[option.Name] = true
+	}
+}

@@ -1,0 +1,282 @@
+package parser
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/xwb1989/sqlparser"
+
+	"github.com/minisql/minisql/parser/ast"
+)
+
+var (
+	queryOpeners   = newPhrases(`select, with, table, values (`)
+	queryFollowers = newPhrases(`), union, intersect, except, order, limit, offset, fetch`)
+)
+
+// opensQuery reports whether the next token is a parenthesis around a query. That
+// is so in ((SELECT 1) UNION SELECT 2) but not in ((SELECT 1) + 2), so where
+// several open at once it looks at what follows each of the inner ones.
+func (p *parser) opensQuery() bool {
+	if !p.sees("(") {
+		return false
+	}
+	ahead, leading := p.cursor, 0
+	for ahead.accept("(") {
+		leading++
+		p.checkDepth(leading)
+	}
+	if ahead.seesOneOf(queryOpeners) == "" {
+		return false
+	}
+	for depth := leading; leading > 1 && ahead.token.kind != endToken; {
+		switch ahead.advance().key {
+		case "(":
+			depth++
+		case ")":
+			depth--
+		}
+		if depth < leading && ahead.seesOneOf(queryFollowers) == "" {
+			return false
+		}
+		leading = min(leading, depth)
+	}
+	return true
+}
+
+func (p *parser) seesQuery() bool { return p.sees("(") || p.seesOneOf(queryOpeners) != "" }
+
+func (p *parser) subquery() *ast.Query {
+	p.expect("(")
+	query := p.query()
+	p.expect(")")
+	return query
+}
+
+// query takes a query through all four steps.
+func (p *parser) query() *ast.Query {
+	query := &ast.Query{Pos: p.token.pos}
+	p.descend(func() {
+		query.With = p.with()
+		var limits []*ast.Expr
+		l := p.lower(func() {
+			p.setOperands()
+			query.OrderBy = p.orderBy()
+			limits = p.limits(query)
+		})
+		l.convertQuery(p.parse(l), query, limits)
+	})
+	return mergeParenthesized(query)
+}
+
+// mergeParenthesized makes one query of "(SELECT … ORDER BY x) LIMIT n", so that
+// the limit applies to the sorted rows.
+func mergeParenthesized(outer *ast.Query) *ast.Query {
+	inner, ok := outer.Body.(*ast.Query)
+	switch {
+	case !ok:
+		return outer
+	case !hasClauses(outer):
+		return inner
+	case outer.OrderBy == nil && inner.With == nil && inner.Limit == nil && inner.Offset == nil:
+		outer.Body, outer.OrderBy = inner.Body, inner.OrderBy
+	}
+	return outer
+}
+
+func hasClauses(query *ast.Query) bool {
+	return query.With != nil || query.OrderBy != nil || query.Limit != nil || query.Offset != nil
+}
+
+func (p *parser) with() (tables []ast.CommonTable) {
+	p.refuse("with recursive", "WITH RECURSIVE")
+	if !p.accept("with") {
+		return nil
+	}
+	p.commaSeparated(func() {
+		table := ast.CommonTable{Name: p.ident(), Columns: p.optionalIdents()}
+		p.expect("as")
+		if p.accept("materialized") {
+			table.Materialization = ast.Materialized
+		} else if p.accept("not materialized") {
+			table.Materialization = ast.NotMaterialized
+		}
+		table.Query = p.subquery()
+		tables = append(tables, table)
+	})
+	return tables
+}
+
+// A block converts one of the library's SELECTs, which stands for one operand of
+// the query's set operations.
+type block func(*sqlparser.Select) ast.QueryBody
+
+var setOps = map[string]ast.SetOp{"union": ast.Union, "intersect": ast.Intersect, "except": ast.Except}
+
+// setOperands lowers a query's body. Every set operator becomes the library's only one, UNION.
+func (p *parser) setOperands() {
+	for p.setOperand(); setOps[p.token.key] != ""; p.setOperand() {
+		t := p.advance()
+		p.link()
+		p.emit("union")
+		p.setOps.push(&ast.SetOperation{Pos: t.pos, Op: setOps[t.key], All: !p.accept("distinct") && p.accept("all")})
+	}
+}
+
+func (p *parser) setOperand() {
+	switch pos := p.token.pos; {
+	case p.sees("select"):
+		p.selectBlock()
+	case p.sees("values"):
+		p.placeBody(p.values())
+	case p.accept("table"):
+		p.placeBody(selectAll(&ast.Table{Name: p.name()}).Body)
+	case p.sees("insert"), p.sees("update"), p.sees("delete"):
+		unsupported(pos, strings.ToUpper(p.token.key)+" as part of a query")
+	default:
+		if query := p.subquery(); hasClauses(query) {
+			p.placeBody(query)
+		} else {
+			p.placeBody(query.Body)
+		}
+	}
+}
+
+// placeBody emits a SELECT that stands for a complete body.
+func (p *parser) placeBody(body ast.QueryBody) {
+	p.emit("select null")
+	p.blocks.push(func(*sqlparser.Select) ast.QueryBody { return body })
+}
+
+// selectAll builds "SELECT * FROM table".
+func selectAll(table ast.TableExpr) *ast.Query {
+	pos := table.Position()
+	star := ast.SelectItem{Expr: &ast.Star{Pos: pos}, Text: "*"}
+	return &ast.Query{Pos: pos, Body: &ast.Select{Pos: pos, Items: []ast.SelectItem{star}, From: table}}
+}
+
+func (p *parser) values() *ast.Values {
+	values := &ast.Values{Pos: p.advance().pos}
+	p.parseParts(func(args *arguments) {
+		p.commaSeparated(func() {
+			pos, row := p.token.pos, p.valuesRow(args)
+			values.Rows = append(values.Rows, row)
+			if want := len(values.Rows[0]); len(row) != want {
+				fail(pos, "this row of VALUES has length %d, but the first has length %d", len(row), want)
+			}
+		})
+	})
+	return values
+}
+
+func (p *parser) valuesRow(args *arguments) (row []ast.Expr) {
+	p.parenthesizedList(func() {
+		if p.sees("default") {
+			row = append(row, &ast.Default{Pos: p.advance().pos})
+		} else {
+			args.item(&row)
+		}
+	})
+	return row
+}
+
+func (p *parser) orderBy() (items []ast.OrderItem) {
+	p.refuse("order by all", "ORDER BY ALL")
+	if p.pass("order by") {
+		p.passList(func() {
+			p.expression()
+			items = append(items, p.direction())
+		})
+	}
+	return items
+}
+
+// limits lowers LIMIT or FETCH, and OFFSET, in either order, to the library's
+// "limit first offset second". It returns where each of those belongs.
+func (p *parser) limits(query *ast.Query) (places []*ast.Expr) {
+	begin := func(place *ast.Expr) {
+		p.emit([]string{"limit", "offset"}[len(places)])
+		places = append(places, place)
+	}
+	offset := func() bool {
+		if !p.accept("offset") {
+			return false
+		}
+		begin(&query.Offset)
+		p.expression()
+		p.accept("row", "rows")
+		return true
+	}
+	offsetFirst := offset()
+	switch {
+	case p.accept("limit all"):
+	case p.accept("limit"):
+		begin(&query.Limit)
+		p.expression()
+	case p.accept("fetch first", "fetch next"):
+		begin(&query.Limit)
+		p.fetchCount()
+	}
+	if !offsetFirst {
+		offset()
+	}
+	return places
+}
+
+func (p *parser) fetchCount() {
+	if p.sees("row") || p.sees("rows") {
+		p.place(one(p.token.pos))
+	} else {
+		p.expression()
+	}
+	p.refuse("percent", "FETCH … PERCENT")
+	if !p.accept("row") {
+		p.expect("rows")
+	}
+	p.expect("only")
+}
+
+func (l *lowering) convertQuery(tree sqlparser.Statement, query *ast.Query, limits []*ast.Expr) {
+	var orderBy sqlparser.OrderBy
+	var limit *sqlparser.Limit
+	switch tree := tree.(type) {
+	case *sqlparser.Select:
+		query.Body, orderBy, limit = l.convertBlock(tree), tree.OrderBy, tree.Limit
+	case *sqlparser.Union:
+		query.Body, orderBy, limit = l.convertSetOperations(tree), tree.OrderBy, tree.Limit
+	default:
+		unknownNode(tree)
+	}
+	for i, key := range orderBy {
+		query.OrderBy[i].Expr = l.convert(key.Expr)
+	}
+	for i, place := range limits {
+		*place = l.convert([]sqlparser.Expr{limit.Rowcount, limit.Offset}[i])
+	}
+}
+
+func (l *lowering) convertBlock(node sqlparser.SelectStatement) ast.QueryBody {
+	return l.blocks.pop()(node.(*sqlparser.Select))
+}
+
+// convertSetOperations rebuilds the library's left-deep chain of UNIONs so that
+// INTERSECT binds more tightly than the others.
+func (l *lowering) convertSetOperations(last *sqlparser.Union) ast.QueryBody {
+	var chain []*sqlparser.Union
+	for union, ok := last, true; ok; union, ok = union.Left.(*sqlparser.Union) {
+		chain = append(chain, union)
+	}
+	slices.Reverse(chain)
+	body := l.convertBlock(chain[0].Left)
+	tail := &body // the operand that an INTERSECT would take as its left
+	for _, union := range chain {
+		operation := l.setOps.pop()
+		operation.Right = l.convertBlock(union.Right)
+		if operation.Op == ast.Intersect {
+			operation.Left, *tail = *tail, operation
+		} else {
+			operation.Left, body, tail = body, operation, &operation.Right
+		}
+	}
+	return body
+}

@@ -1,0 +1,156 @@
+package parser
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// QuoteName spells a name so that it reads back unchanged, in quotes only if it needs them.
+func QuoteName(name string) string {
+	t := newCursor(Source{Text: name}).token
+	if _, isKeyword := keywords[t.key]; t.kind == wordToken && t.text == name && !isKeyword {
+		return name
+	}
+	return quote(name, `"`)
+}
+
+// QuoteString spells a string literal.
+func QuoteString(value string) string { return quote(value, "'") }
+
+func quote(text, mark string) string {
+	return mark + strings.ReplaceAll(text, mark, mark+mark) + mark
+}
+
+// An enclosure is a quote or a comment that has been opened: a stretch of text
+// in which only its own closer means anything. The zero enclosure is closed.
+type enclosure struct {
+	kind      tokenKind
+	closer    string
+	backslash bool // escapes the next character, as in E'…'
+	nested    int  // comments open inside this comment
+}
+
+const endOfLine = "\n"
+
+// opening returns the enclosure that text opens and the length of its opener, or 0.
+func opening(text string) (enclosure, int) {
+	switch first := text[0]; {
+	case first == '\'':
+		return enclosure{kind: stringToken, closer: "'"}, 1
+	case first == '"', first == '`':
+		return enclosure{kind: quotedNameToken, closer: text[:1]}, 1
+	case strings.HasPrefix(text, "e'"), strings.HasPrefix(text, "E'"):
+		return enclosure{kind: stringToken, closer: "'", backslash: true}, 2
+	case strings.HasPrefix(text, "--"):
+		return enclosure{kind: blankToken, closer: endOfLine}, 2
+	case strings.HasPrefix(text, "/*+"):
+		return enclosure{kind: hintToken, closer: "*/"}, 3
+	case strings.HasPrefix(text, "/*"):
+		return enclosure{kind: blankToken, closer: "*/"}, 2
+	case first == '$' && !startsWithDigit(text[1:]):
+		if end := 1 + span(text[1:], isAlphanumeric); strings.HasPrefix(text[end:], "$") {
+			return enclosure{kind: stringToken, closer: text[:end+1]}, end + 1
+		}
+	}
+	return enclosure{}, 0
+}
+
+func (e *enclosure) isOpen() bool { return e.closer != "" }
+
+// needsClosing reports whether it would be an error for the text to end here.
+func (e *enclosure) needsClosing() bool { return e.isOpen() && e.closer != endOfLine }
+
+// skip returns how much of text lies in the enclosure, and closes the enclosure
+// if its closer is there.
+func (e *enclosure) skip(text string) int {
+	for i := 0; i < len(text); i++ {
+		rest := text[i:]
+		switch {
+		case e.backslash && rest[0] == '\\':
+			i++
+		case e.closer == "*/" && strings.HasPrefix(rest, "/*"):
+			e.nested++
+			i++
+		case e.closer == endOfLine && (rest[0] == '\n' || rest[0] == '\r'):
+			*e = enclosure{}
+			return i
+		case rest[0] != e.closer[0] || !strings.HasPrefix(rest, e.closer):
+		case e.nested > 0:
+			e.nested--
+			i++
+		case len(e.closer) == 1 && strings.HasPrefix(rest[1:], e.closer): // a doubled quote
+			i++
+		default:
+			i += len(e.closer)
+			*e = enclosure{}
+			return i
+		}
+	}
+	return len(text)
+}
+
+// value returns what a token stands for: its text, less any quotes and escapes.
+func (t token) value() string {
+	open, length := opening(t.text)
+	if length == 0 {
+		return t.text
+	}
+	body := t.text[length : len(t.text)-len(open.closer)]
+	switch {
+	case open.backslash:
+		return t.unescape(body)
+	case len(open.closer) == 1:
+		return strings.ReplaceAll(body, open.closer+open.closer, open.closer)
+	}
+	return body
+}
+
+// escapePattern matches one escape of an E'…' string. A surrogate pair is one.
+var escapePattern = regexp.MustCompile(`(?s)''|\\(u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|` +
+	`u[[:xdigit:]]{4}|U[[:xdigit:]]{8}|x[[:xdigit:]]{1,2}|[0-7]{1,3}|.)`)
+
+var controlEscapes = map[string]string{"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
+
+func (t token) unescape(body string) string {
+	value := escapePattern.ReplaceAllStringFunc(body, func(escape string) string {
+		decoded, ok := decodeEscape(escape[1:])
+		if !ok {
+			fail(t.pos, "invalid escape %s in a string", escape)
+		}
+		return decoded
+	})
+	if !utf8.ValidString(value) {
+		fail(t.pos, "the string's escapes are not valid UTF-8")
+	}
+	return value
+}
+
+// decodeEscape decodes what follows a backslash.
+func decodeEscape(code string) (string, bool) {
+	switch first := code[0]; {
+	case first == 'u', first == 'U':
+		high, low, paired := strings.Cut(code[1:], `\u`)
+		point, err := strconv.ParseInt(high, 16, 32)
+		r := rune(point)
+		if paired {
+			point, err = strconv.ParseInt(low, 16, 32)
+			r = utf16.DecodeRune(r, rune(point))
+		}
+		return string(r), err == nil && utf8.ValidRune(r) && (!paired || r != utf8.RuneError)
+	case first == 'x' && len(code) > 1:
+		return decodeByte(code[1:], 16)
+	case '0' <= first && first <= '7':
+		return decodeByte(code, 8)
+	case controlEscapes[code] != "":
+		return controlEscapes[code], true
+	}
+	return code, true
+}
+
+func decodeByte(digits string, base int) (string, bool) {
+	value, err := strconv.ParseUint(digits, base, 8)
+	return string([]byte{byte(value)}), err == nil
+}

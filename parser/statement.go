@@ -1,0 +1,223 @@
+package parser
+
+import (
+	"strings"
+
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/parser/ast"
+)
+
+func (p *parser) statement() ast.Statement {
+	p.refuseKnownStatements()
+	switch pos := p.token.pos; {
+	case p.seesQuery(), p.sees("values"):
+		return p.query()
+	case p.accept("insert"):
+		return p.insert(pos)
+	case p.accept("update"):
+		return p.update(pos)
+	case p.accept("delete"):
+		p.expect("from")
+		return &ast.Delete{Pos: pos, Table: p.target(), Where: p.where("using", "DELETE … USING")}
+	case p.accept("truncate table", "truncate"):
+		return &ast.Truncate{Pos: pos, Table: p.name()}
+	case p.accept("copy"):
+		return p.copy(pos)
+	case p.accept("create"):
+		return p.create(pos)
+	case p.accept("drop"):
+		return p.drop(pos)
+	case p.accept("alter system"):
+		return p.setOrReset(pos, true)
+	case p.accept("alter session"), p.sees("set"), p.sees("reset"):
+		return p.setOrReset(pos, false)
+	case p.accept("alter"):
+		return p.alterTable(pos)
+	case p.accept("analyze", "analyse"):
+		return p.analyze(pos)
+	case p.accept("use"):
+		return &ast.Use{Pos: pos, Schema: p.ident()}
+	case p.accept("show"):
+		return p.show(pos)
+	case p.accept("describe", "desc"):
+		return p.describe(pos)
+	case p.accept("explain"):
+		return p.explain(pos)
+	case p.accept("advise for"):
+		return &ast.Advise{Pos: pos, Query: p.query()}
+	case p.accept("advise"):
+		return &ast.Advise{Pos: pos}
+	}
+	if hint := diag.Suggest(p.token.key, statementKeywords); p.token.kind == wordToken && hint != "" {
+		fail(p.token.pos, "syntax error at or near %s%s", excerpt(p.token.text), hint)
+	}
+	p.unexpected()
+	return nil
+}
+
+var statementKeywords = strings.Fields(`SELECT INSERT UPDATE DELETE TRUNCATE COPY CREATE DROP ALTER ANALYZE
+	SHOW DESCRIBE EXPLAIN ADVISE`)
+
+func (p *parser) refuseKnownStatements() {
+	if phrase := p.seesOneOf(transactionStatements); phrase != "" {
+		fail(p.token.pos, "%s is not supported: each statement is its own transaction", strings.ToUpper(phrase))
+	}
+	if phrase := p.seesOneOf(unsupportedStatements); phrase != "" {
+		unsupported(p.token.pos, strings.ToUpper(phrase))
+	}
+	p.refuse("from", "a query that starts with FROM")
+}
+
+func (p *parser) insert(pos diag.Pos) *ast.Insert {
+	p.expect("into")
+	insert := &ast.Insert{Pos: pos, Table: p.name()}
+	if !p.opensQuery() {
+		insert.Columns = p.optionalIdents()
+	}
+	insert.Query = p.query()
+	return insert
+}
+
+func (p *parser) update(pos diag.Pos) *ast.Update {
+	update := &ast.Update{Pos: pos, Table: p.target()}
+	p.expect("set")
+	p.commaSeparated(func() { update.Assignments = append(update.Assignments, p.assignment()) })
+	update.Where = p.where("from", "UPDATE … FROM")
+	return update
+}
+
+func (p *parser) assignment() ast.Assignment {
+	p.refuse("(", "assigning to a list of columns")
+	column := p.ident()
+	p.expect("=")
+	if p.sees("default") {
+		return ast.Assignment{Column: column, Value: &ast.Default{Pos: p.advance().pos}}
+	}
+	return ast.Assignment{Column: column, Value: p.parseExpr(p.expression)}
+}
+
+// target reads the table that UPDATE or DELETE changes.
+func (p *parser) target() *ast.Table {
+	table := &ast.Table{Name: p.name()}
+	if p.accept("as") || p.seesBareAlias() && !p.sees("set") {
+		table.Alias.Ident = p.ident()
+	}
+	return table
+}
+
+// where reads the optional WHERE of UPDATE or DELETE, refusing the join that PostgreSQL allows before it.
+func (p *parser) where(joinKeyword, construct string) ast.Expr {
+	p.refuse(joinKeyword, construct)
+	if !p.accept("where") {
+		return nil
+	}
+	return p.parseExpr(p.expression)
+}
+
+func (p *parser) copy(pos diag.Pos) ast.Statement {
+	if p.sees("(") {
+		return p.copyTo(pos, p.subquery())
+	}
+	table, columns := p.name(), p.optionalIdents()
+	if p.accept("from") {
+		return &ast.CopyFrom{Pos: pos, Table: table, Columns: columns, Path: p.path("stdin"), Options: p.copyOptions()}
+	}
+	query := selectAll(&ast.Table{Name: table})
+	if block := query.Body.(*ast.Select); columns != nil {
+		block.Items = nil
+		for _, column := range columns {
+			name := ast.Name{Pos: column.Pos, Parts: []string{column.Name}}
+			block.Items = append(block.Items, ast.SelectItem{Expr: &ast.Column{Name: name}, Text: column.Name})
+		}
+	}
+	return p.copyTo(pos, query)
+}
+
+func (p *parser) copyTo(pos diag.Pos, query *ast.Query) *ast.CopyTo {
+	p.expect("to")
+	return &ast.CopyTo{Pos: pos, Query: query, Path: p.path("stdout"), Options: p.copyOptions()}
+}
+
+// path reads a file's name, or the keyword for a standard stream.
+func (p *parser) path(stream string) string {
+	p.refuse("program", "COPY with PROGRAM")
+	if p.accept(stream) {
+		return "-"
+	}
+	return p.stringValue()
+}
+
+func (p *parser) analyze(pos diag.Pos) *ast.Analyze {
+	if p.accept("table") || p.token.isName() {
+		return &ast.Analyze{Pos: pos, Table: p.name()}
+	}
+	return &ast.Analyze{Pos: pos}
+}
+
+func (p *parser) show(pos diag.Pos) ast.Statement {
+	switch {
+	case p.accept("tables from", "tables in"):
+		return &ast.ShowTables{Pos: pos, Schema: p.ident()}
+	case p.accept("tables"):
+		return &ast.ShowTables{Pos: pos}
+	}
+	return &ast.Show{Pos: pos, Option: p.settingOrAll()}
+}
+
+func (p *parser) describe(pos diag.Pos) *ast.Describe {
+	switch start := p.token.pos; {
+	case p.token.kind == stringToken:
+		return &ast.Describe{Pos: pos, Query: selectAll(&ast.File{Pos: start, Path: p.stringValue()})}
+	case !p.accept("table") && p.seesQuery():
+		return &ast.Describe{Pos: pos, Query: p.query()}
+	}
+	return &ast.Describe{Pos: pos, Table: p.name()}
+}
+
+var explainModes = map[string]ast.ExplainMode{
+	"logical": ast.ExplainLogical, "analyze": ast.ExplainAnalyze, "analyse": ast.ExplainAnalyze, "compare": ast.ExplainCompare,
+}
+
+func (p *parser) explain(pos diag.Pos) *ast.Explain {
+	explain := &ast.Explain{Pos: pos}
+	switch mode, named := explainModes[p.token.key]; {
+	case named:
+		explain.Mode = mode
+		p.advance()
+	case p.accept("plan"): // Drill's spelling
+		p.accept("including all attributes", "including attributes")
+		if !p.accept("with implementation") && p.accept("without implementation") {
+			explain.Mode = ast.ExplainLogical
+		}
+		p.expect("for")
+	case p.sees("(") && !p.opensQuery():
+		for _, option := range p.options() {
+			applyExplainOption(explain, option)
+		}
+	}
+	if _, isKeyword := keywords[p.token.key]; (isKeyword || p.sees("verbose")) && !p.seesQuery() {
+		unsupported(p.token.pos, "EXPLAIN "+strings.ToUpper(p.token.key))
+	}
+	explain.Query = p.query()
+	return explain
+}
+
+func applyExplainOption(explain *ast.Explain, option ast.Option) {
+	value := strings.ToLower(option.Value.(*ast.Literal).Text)
+	mode, isMode := explainModes[option.Name]
+	switch {
+	case option.Name == "format" && (value == "html" || value == "text"):
+		explain.HTML = value == "html"
+	case option.Name == "format":
+		fail(option.Pos, "EXPLAIN's FORMAT must be TEXT or HTML")
+	case !isMode:
+		fail(option.Pos, "EXPLAIN has no option %s; it has ANALYZE, COMPARE, LOGICAL and FORMAT", excerpt(option.Name))
+	case value == "false", value == "off", value == "0":
+	case value != "true" && value != "on" && value != "1":
+		fail(option.Pos, "EXPLAIN's %s must be true or false", strings.ToUpper(option.Name))
+	case explain.Mode != ast.ExplainPhysical:
+		fail(option.Pos, "EXPLAIN takes only one of ANALYZE, COMPARE and LOGICAL")
+	default:
+		explain.Mode = mode
+	}
+}
