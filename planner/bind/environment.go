@@ -1,0 +1,43 @@
+package bind
+
+import (
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/parser/ast"
+)
+
+// Environment is what a statement's names and parameters refer to.
+type Environment struct {
+	Catalog Catalog
+	// Parameters holds $1, $2 and so on. Like a quoted literal, a string takes the type that its place asks for.
+	Parameters []types.Value
+}
+
+// Catalog finds what FROM names. The binder gives its errors their position.
+type Catalog interface {
+	// Lookup returns the table or view of the given name. An unqualified name is
+	// sought in schema or, if that is empty, in the session's default schema.
+	Lookup(name ast.Name, schema string) (Relation, error)
+	// Open returns the rows of a file.
+	Open(file File) (*table.Table, error)
+}
+
+// Relation is either a table or a view.
+type Relation struct {
+	Table *table.Table
+	View  *View
+}
+
+// View is a named query.
+type View struct {
+	Query   *ast.Query
+	Columns []string // new names for the query's first columns
+	Schema  string   // where the query's unqualified names are sought
+}
+
+// File is a path in FROM, or a call of read_csv, read_parquet or read_json.
+type File struct {
+	Function string        // empty for a bare path
+	Args     []types.Value // the path comes first
+	Options  map[string]types.Value
+}

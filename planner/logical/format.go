@@ -1,0 +1,4 @@
+package logical
+
+// Format returns the lines of EXPLAIN LOGICAL.
+func Format(*Query) []string { return nil }
