@@ -1,0 +1,92 @@
+package options
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// A field converts one member of [Values] to and from text.
+type field struct {
+	kind    string
+	accepts string // the range, in words
+	reset   func(*Values)
+	parse   func(*Values, string) bool
+	format  func(*Values) string
+}
+
+func newField[T comparable](
+	kind, accepts string, member func(*Values) *T, initial T, parse func(string) (T, bool), format func(T) string,
+) field {
+	return field{
+		kind:    kind,
+		accepts: accepts,
+		reset:   func(v *Values) { *member(v) = initial },
+		format:  func(v *Values) string { return format(*member(v)) },
+		parse: func(v *Values, text string) bool {
+			value, ok := parse(text)
+			if ok {
+				*member(v) = value
+			}
+			return ok
+		},
+	}
+}
+
+var truths = map[string]bool{
+	"true": true, "on": true, "yes": true, "1": true,
+	"false": false, "off": false, "no": false, "0": false,
+}
+
+func boolean(member func(*Values) *bool, initial bool) field {
+	parse := func(text string) (bool, bool) {
+		value, ok := truths[strings.ToLower(text)]
+		return value, ok
+	}
+	return newField("BOOLEAN", "true or false", member, initial, parse, strconv.FormatBool)
+}
+
+func integer[T int | int64](member func(*Values) *T, initial, least, greatest T) field {
+	parse := func(text string) (T, bool) {
+		exact, _, err := big.ParseFloat(text, 10, 128, big.ToNearestEven) // so that 1e6 is an integer too
+		if err != nil {
+			return 0, false
+		}
+		value, accuracy := exact.Int64()
+		return T(value), accuracy == big.Exact && exact.IsInt() && int64(least) <= value && value <= int64(greatest)
+	}
+	format := func(value T) string { return strconv.FormatInt(int64(value), 10) }
+	return newField("BIGINT", fmt.Sprintf("an integer from %d to %d", least, greatest), member, initial, parse, format)
+}
+
+func number(member func(*Values) *float64, initial float64) field {
+	parse := func(text string) (float64, bool) {
+		value, err := strconv.ParseFloat(text, 64)
+		return math.Abs(value), err == nil && 0 <= value && value <= math.MaxFloat64
+	}
+	format := func(value float64) string { return strconv.FormatFloat(value, 'g', -1, 64) }
+	return newField("DOUBLE", "a number from 0 to "+format(math.MaxFloat64), member, initial, parse, format)
+}
+
+func size(member func(*Values) *int64, initial, least int64) field {
+	parse := func(text string) (int64, bool) {
+		value, err := humanize.ParseBytes(text)
+		return int64(value), err == nil && int64(value) >= least
+	}
+	accepts := fmt.Sprintf("a size of %s or more, such as '512MB' or '2GiB'", formatSize(least))
+	return newField("SIZE", accepts, member, initial, parse, formatSize)
+}
+
+// formatSize uses the largest unit that is exact, so that what SHOW prints can be SET again.
+func formatSize(bytes int64) string {
+	for _, unit := range []string{"TB", "TiB", "GB", "GiB", "MB", "MiB", "kB", "KiB"} {
+		if size, _ := humanize.ParseBytes("1" + unit); bytes > 0 && bytes%int64(size) == 0 {
+			return fmt.Sprint(bytes/int64(size), unit)
+		}
+	}
+	return fmt.Sprint(bytes, "B")
+}

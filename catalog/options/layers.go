@@ -1,0 +1,196 @@
+package options
+
+import (
+	"maps"
+	"sync"
+	"sync/atomic"
+)
+
+// A layer maps full names to text that is known to be valid.
+type layer map[string]string
+
+func (l layer) over(values Values) Values {
+	for name, text := range l {
+		_ = values.Set(name, text)
+	}
+	return values
+}
+
+// System is one database's options. It is safe for concurrent use.
+type System struct {
+	defaults Values
+	apply    func(Change) error
+	writer   sync.Mutex
+	state    atomic.Pointer[systemState]
+}
+
+type systemState struct {
+	saved  layer // by ALTER SYSTEM
+	shared layer // by SET of an option that belongs to the whole database
+	values Values
+}
+
+// Change is what a database's options are about to become.
+type Change struct {
+	Values Values
+	// Saved is all that ALTER SYSTEM has set, for [NewSystem] to restore. It is nil if unchanged.
+	Saved map[string]string
+}
+
+// NewSystem returns defaults overlaid with saved ALTER SYSTEM values. Before any later
+// change it calls apply, to resize the cluster or save the values, and gives up if that fails.
+func NewSystem(defaults Values, saved map[string]string, apply func(Change) error) (*System, error) {
+	state := &systemState{saved: layer{}, shared: layer{}, values: defaults}
+	for name, text := range saved {
+		option, err := validate(name, text)
+		if err != nil {
+			return nil, err
+		}
+		state.saved[option.name] = text
+	}
+	state.values = state.saved.over(defaults)
+	s := &System{defaults: defaults, apply: apply}
+	s.state.Store(state)
+	return s, nil
+}
+
+func validate(name, text string) (*option, error) {
+	if err := new(Values).Set(name, text); err != nil {
+		return nil, err
+	}
+	return find(name)
+}
+
+// Values returns what a new session starts with.
+func (s *System) Values() Values { return s.state.Load().values }
+
+// Set is ALTER SYSTEM SET.
+func (s *System) Set(name, text string) error {
+	option, err := validate(name, text)
+	if err != nil {
+		return err
+	}
+	return s.change(func(next *systemState) {
+		next.saved[option.name] = text
+		delete(next.shared, option.name)
+	})
+}
+
+// Reset is ALTER SYSTEM RESET.
+func (s *System) Reset(name string) error {
+	option, err := find(name)
+	if err != nil {
+		return err
+	}
+	return s.change(func(next *systemState) {
+		delete(next.saved, option.name)
+		delete(next.shared, option.name)
+	})
+}
+
+// ResetAll is ALTER SYSTEM RESET ALL.
+func (s *System) ResetAll() error {
+	return s.change(func(next *systemState) { clear(next.saved) })
+}
+
+func (s *System) change(edit func(next *systemState)) error {
+	s.writer.Lock()
+	defer s.writer.Unlock()
+	old := s.state.Load()
+	next := &systemState{saved: maps.Clone(old.saved), shared: maps.Clone(old.shared)}
+	edit(next)
+	next.values = next.shared.over(next.saved.over(s.defaults))
+	change := Change{Values: next.values}
+	if !maps.Equal(old.saved, next.saved) {
+		change.Saved = next.saved
+	}
+	if err := s.apply(change); err != nil {
+		return err
+	}
+	s.state.Store(next)
+	return nil
+}
+
+// Session is one session's options. It is not safe for concurrent use.
+type Session struct {
+	system *System
+	own    layer
+}
+
+// NewSession returns a session that has set nothing.
+func (s *System) NewSession() *Session { return &Session{s, layer{}} }
+
+// Values returns the options in force.
+func (s *Session) Values() Values { return s.own.over(s.system.Values()) }
+
+// Set is SET.
+func (s *Session) Set(name, text string) error {
+	option, err := validate(name, text)
+	if err != nil {
+		return err
+	}
+	if option.shared {
+		return s.system.change(func(next *systemState) { next.shared[option.name] = text })
+	}
+	s.own[option.name] = text
+	return nil
+}
+
+// Reset is RESET.
+func (s *Session) Reset(name string) error {
+	option, err := find(name)
+	if err != nil {
+		return err
+	}
+	if option.shared {
+		return s.system.change(func(next *systemState) { delete(next.shared, option.name) })
+	}
+	delete(s.own, option.name)
+	return nil
+}
+
+// ResetAll is RESET ALL, which leaves what belongs to the whole database.
+func (s *Session) ResetAll() { clear(s.own) }
+
+// Row is a row of sys.options.
+type Row struct {
+	Name, Kind, Value, Default string
+	// Scope says where Value comes from: DEFAULT, SYSTEM, DATABASE (a SET that all sessions see) or SESSION.
+	Scope       string
+	Description string
+}
+
+// Show is SHOW.
+func (s *Session) Show(name string) (Row, error) {
+	option, err := find(name)
+	if err != nil {
+		return Row{}, err
+	}
+	return s.row(option), nil
+}
+
+// Rows returns sys.options.
+func (s *Session) Rows() []Row {
+	rows := make([]Row, len(table))
+	for i := range table {
+		rows[i] = s.row(&table[i])
+	}
+	return rows
+}
+
+func (s *Session) row(o *option) Row {
+	values := s.Values()
+	return Row{o.name, o.field.kind, o.field.format(&values), o.field.format(&s.system.defaults), s.scope(o), o.description}
+}
+
+func (s *Session) scope(o *option) string {
+	switch system := s.system.state.Load(); {
+	case s.own[o.name] != "":
+		return "SESSION"
+	case system.shared[o.name] != "":
+		return "DATABASE"
+	case system.saved[o.name] != "":
+		return "SYSTEM"
+	}
+	return "DEFAULT"
+}

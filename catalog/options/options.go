@@ -1,0 +1,199 @@
+// Package options defines the settings that SET, RESET and SHOW work on.
+//
+// An option has a dotted name, a kind and a default. Its value comes from the
+// highest layer that sets it: the defaults, then the [System] (ALTER SYSTEM),
+// then the [Session] (SET). A few options are shared by the whole database, and
+// for them SET writes a layer that all sessions see. [Values] is the outcome,
+// which a statement copies once and then reads without locks.
+package options
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/minisql/minisql/internal/diag"
+)
+
+// MaxNodes is the size of the largest cluster.
+const MaxNodes = 256
+
+// Values has a field for each option. Sizes are in bytes.
+type Values struct {
+	BroadcastThreshold     int64
+	BroadcastFactor        float64
+	EnableBroadcastJoin    bool
+	EnableHashJoin         bool
+	EnableMergeJoin        bool
+	EnableNestedLoopJoin   bool
+	EnableHashSingleKey    bool
+	EnableJoinOptimization bool
+	EnableRuntimeFilter    bool
+	EnableEagerAggregation bool
+	EnableSkewJoin         bool
+	SliceTarget            int64
+	Nodes                  int
+	Threads                int
+	MemoryLimit            int64
+	BroadcastMemoryLimit   int64
+	EnableJoinCache        bool
+	JoinCacheLimit         int64
+	AdviseStorageBudget    float64
+
+	Stress Stress
+}
+
+// Stress pushes the engine down paths that costs would seldom choose, so that tests
+// can replay one query through all of them. SQL cannot set it, and the zero value is off.
+type Stress struct {
+	BatchRows                    int
+	MinimalRewrites, VerifyPlans bool
+	// Strategy and Algorithm, named as in EXPLAIN, are preferred wherever they are legal.
+	Strategy, Algorithm                              string
+	BuildLeft, BuildRight                            bool
+	AlwaysFilter, AlwaysAggregateEagerly, AlwaysSkew bool
+}
+
+type option struct {
+	name        string
+	field       field
+	shared      bool // by every session of the database
+	description string
+}
+
+var table = []option{
+	{
+		name:        "planner.broadcast_threshold",
+		field:       integer(func(v *Values) *int64 { return &v.BroadcastThreshold }, 10_000_000, 0, math.MaxInt32),
+		description: "A join side is broadcast only if its estimated rows are fewer than this.",
+	}, {
+		name:        "planner.broadcast_factor",
+		field:       number(func(v *Values) *float64 { return &v.BroadcastFactor }, 1),
+		description: "Multiplies the cost of a broadcast.",
+	}, {
+		name:        "planner.enable_broadcast_join",
+		field:       boolean(func(v *Values) *bool { return &v.EnableBroadcastJoin }, true),
+		description: "Consider broadcast joins.",
+	}, {
+		name:        "planner.enable_hashjoin",
+		field:       boolean(func(v *Values) *bool { return &v.EnableHashJoin }, true),
+		description: "Off: avoid hash joins wherever another algorithm can run.",
+	}, {
+		name:        "planner.enable_mergejoin",
+		field:       boolean(func(v *Values) *bool { return &v.EnableMergeJoin }, true),
+		description: "Off: avoid merge joins wherever another algorithm can run.",
+	}, {
+		name:        "planner.enable_nestedloopjoin",
+		field:       boolean(func(v *Values) *bool { return &v.EnableNestedLoopJoin }, true),
+		description: "Off: avoid nested-loop joins wherever another algorithm can run.",
+	}, {
+		name:        "planner.enable_hash_single_key",
+		field:       boolean(func(v *Values) *bool { return &v.EnableHashSingleKey }, true),
+		description: "Also consider distributing on each single key of a multi-key join.",
+	}, {
+		name:        "planner.enable_join_optimization",
+		field:       boolean(func(v *Values) *bool { return &v.EnableJoinOptimization }, true),
+		description: "Off: join in the order written.",
+	}, {
+		name:        "planner.enable_runtime_filter",
+		field:       boolean(func(v *Values) *bool { return &v.EnableRuntimeFilter }, true),
+		description: "Filter a join's probe side early by the keys of its build side.",
+	}, {
+		name:        "planner.enable_eager_aggregation",
+		field:       boolean(func(v *Values) *bool { return &v.EnableEagerAggregation }, true),
+		description: "Aggregate before a join where that shrinks its input.",
+	}, {
+		name:        "planner.enable_skew_join",
+		field:       boolean(func(v *Values) *bool { return &v.EnableSkewJoin }, true),
+		description: "Leave a hot key's rows where they are, and broadcast their partners.",
+	}, {
+		name:        "planner.slice_target",
+		field:       integer(func(v *Values) *int64 { return &v.SliceTarget }, 0, 0, math.MaxInt64),
+		description: "Sides estimated below this many rows are joined on one node at no extra charge.",
+	}, {
+		name:        "cluster.nodes",
+		field:       integer(func(v *Values) *int { return &v.Nodes }, 1, 1, MaxNodes),
+		shared:      true,
+		description: "How many nodes the tables are spread over.",
+	}, {
+		name:        "exec.threads",
+		field:       integer(func(v *Values) *int { return &v.Threads }, runtime.GOMAXPROCS(0), 1, 4096),
+		description: "How many workers run a statement.",
+	}, {
+		name:        "exec.memory_limit",
+		field:       size(func(v *Values) *int64 { return &v.MemoryLimit }, availableMemory()/1e6*4/5*1e6, 1e6),
+		shared:      true,
+		description: "The memory that tables and statements may hold. Past it a statement fails.",
+	}, {
+		name:        "exec.broadcast_memory_limit",
+		field:       size(func(v *Values) *int64 { return &v.BroadcastMemoryLimit }, 256e6, 0),
+		description: "A broadcast side larger than this switches its join to hash distribution.",
+	}, {
+		name:        "exec.enable_join_cache",
+		field:       boolean(func(v *Values) *bool { return &v.EnableJoinCache }, false),
+		description: "Reuse shuffled inputs and built tables across queries.",
+	}, {
+		name:        "exec.join_cache_limit",
+		field:       size(func(v *Values) *int64 { return &v.JoinCacheLimit }, 256e6, 0),
+		description: "The memory that the join cache may hold.",
+	}, {
+		name:        "advise.storage_budget",
+		field:       number(func(v *Values) *float64 { return &v.AdviseStorageBudget }, 0.25),
+		description: "The extra storage that ADVISE may spend, as a fraction of the tables' size.",
+	},
+}
+
+// availableMemory is the limit of the process's cgroup, or else the machine's memory.
+func availableMemory() int64 {
+	bytes, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+	if err != nil {
+		return math.MaxInt64
+	}
+	return int64(min(bytes, math.MaxInt64))
+}
+
+// Defaults returns the library's defaults.
+func Defaults() Values { return defaults() }
+
+var defaults = sync.OnceValue(func() (values Values) {
+	for _, option := range table {
+		option.field.reset(&values)
+	}
+	return values
+})
+
+// Names returns the full name of every option.
+func Names() []string {
+	names := make([]string, len(table))
+	for i, option := range table {
+		names[i] = option.name
+	}
+	return names
+}
+
+// find looks an option up by its name, with or without the prefix.
+func find(name string) (*option, error) {
+	for i, option := range table {
+		_, short, _ := strings.Cut(option.name, ".")
+		if strings.EqualFold(name, option.name) || strings.EqualFold(name, short) {
+			return &table[i], nil
+		}
+	}
+	return nil, fmt.Errorf("option %q does not exist%s", name, diag.Suggest(name, Names()))
+}
+
+// Set gives the named option the value that text spells.
+func (v *Values) Set(name, text string) error {
+	option, err := find(name)
+	if err != nil {
+		return err
+	}
+	if !option.field.parse(v, strings.TrimSpace(text)) {
+		return fmt.Errorf("%s must be %s, not %q", option.name, option.field.accepts, text)
+	}
+	return nil
+}
