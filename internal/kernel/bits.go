@@ -1,0 +1,106 @@
+package kernel
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// Slack is the spare bytes that PackBits and UnpackBits need after their last, as they move whole words.
+const Slack = 8
+
+// PackedWidth returns the bits that each value takes when the widest needs so many.
+// Above 56, a value could straddle nine bytes.
+func PackedWidth(bits int) int {
+	if bits > 56 {
+		return 64
+	}
+	return bits
+}
+
+// PackedBytes returns the length of count packed values.
+func PackedBytes(count, width int) int { return (count*width + 7) / 8 }
+
+// PackBits writes the low width bits of each word's distance from base.
+func PackBits(out []byte, words []int64, base int64, width int) {
+	if width == 64 {
+		for i, word := range words {
+			binary.LittleEndian.PutUint64(out[8*i:], uint64(word-base))
+		}
+		return
+	}
+	var pending uint64
+	mask, at, filled := uint64(1)<<width-1, uint(0), uint(0)
+	for _, word := range words {
+		pending |= (uint64(word-base) & mask) << (filled & 63)
+		filled += uint(width)
+		binary.LittleEndian.PutUint64(out[at:at+8], pending)
+		at += filled / 8
+		pending >>= filled & 56
+		filled &= 7
+	}
+}
+
+// UnpackBits undoes PackBits.
+func UnpackBits(out []int64, in []byte, base int64, width int) {
+	mask, bit := uint64(1)<<width-1, uint(0)
+	for i := range out {
+		at := bit / 8
+		out[i] = base + int64(binary.LittleEndian.Uint64(in[at:at+8])>>(bit%8)&mask)
+		bit += uint(width)
+	}
+}
+
+// MaskRange clears the bit of each row whose value is outside low to low+span.
+func MaskRange[T Unsigned](mask []uint64, in []T, low, span T) {
+	for w := 0; len(in) > 0; w++ {
+		n := min(64, len(in))
+		var inside uint64
+		for i, value := range in[:n] {
+			inside |= uint64(Bit(value-low <= span)) << (i & 63)
+		}
+		mask[w] &= inside
+		in = in[n:]
+	}
+}
+
+// MaskRows selects the rows whose bit is set. out must have room for every bit of mask.
+func MaskRows(out []int32, mask []uint64) []int32 {
+	n := 0
+	for w, word := range mask {
+		for ; word != 0; word &= word - 1 {
+			out[n] = int32(w*64 + bits.TrailingZeros64(word))
+			n++
+		}
+	}
+	return out[:n]
+}
+
+// CountBits returns how many bits are set.
+func CountBits(mask []uint64) (n int) {
+	for _, word := range mask {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// WhereInBitmap selects the rows for which bit word-base is set. The bitmap's last
+// bit must be clear: it stands for every word beyond. out must be as long as words.
+func WhereInBitmap(out []int32, words []int64, base int64, bitmap []uint64) []int32 {
+	n, last := 0, uint64(len(bitmap))*64-1
+	for i, word := range words {
+		bit := min(uint64(word-base), last)
+		out[n] = int32(i)
+		n += int(bitmap[bit/64] >> (bit % 64) & 1)
+	}
+	return out[:n]
+}
+
+// WhereFlag selects the rows whose flag is want. out must be as long as flags.
+func WhereFlag(out []int32, flags []bool, want bool) []int32 {
+	n := 0
+	for i, flag := range flags {
+		out[n] = int32(i)
+		n += Bit(flag == want)
+	}
+	return out[:n]
+}
