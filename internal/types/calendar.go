@@ -1,0 +1,163 @@
+package types
+
+import (
+	"math"
+	"time"
+)
+
+// The units of timestamps and intervals.
+const (
+	MicrosPerSecond = 1_000_000
+	MicrosPerMinute = 60 * MicrosPerSecond
+	MicrosPerHour   = 60 * MicrosPerMinute
+	MicrosPerDay    = 24 * MicrosPerHour
+	DaysPerMonth    = 30 // in an interval
+)
+
+// The years that dates and timestamps cover. Year 0 is 1 BC.
+const (
+	MinYear = -4712
+	MaxYear = 99999
+)
+
+// The first and last DATE.
+var (
+	MinDate = DateOf(MinYear, 1, 1)
+	MaxDate = DateOf(MaxYear, 12, 31)
+)
+
+// The Gregorian calendar repeats every era of 400 years. Counting years from March
+// puts the leap day last, and counting from long ago keeps every number positive.
+const (
+	daysPerEra   = 146097
+	erasBefore   = 1 << 20
+	epochFromEra = 719468 + erasBefore*daysPerEra
+)
+
+// DateOf returns the days from 1970-01-01 to a date. The day may run past its month.
+func DateOf(year, month, day int64) int64 {
+	if month <= 2 {
+		year, month = year-1, month+12
+	}
+	y := uint64(year + 400*erasBefore)
+	return int64(365*y+y/4-y/100+y/400) + (153*(month-3)+2)/5 + day - 1 - epochFromEra
+}
+
+// Civil is the inverse of [DateOf].
+func Civil(date int64) (year, month, day int64) {
+	quarters := 4*uint64(date+epochFromEra) + 3
+	century, inCentury := quarters/daysPerEra, uint32(quarters%daysPerEra)|3
+	fromMarch := inCentury % 1461 / 4
+	months := (5*fromMarch + 2) / 153
+	year = int64(100*century) + int64(inCentury/1461) - 400*erasBefore
+	day = int64(fromMarch-(153*months+2)/5) + 1
+	wraps := int64(months / 10) // January and February
+	return year + wraps, int64(months) + 3 - 12*wraps, day
+}
+
+// DaysInMonth returns the length of a month.
+func DaysInMonth(year, month int64) int64 {
+	switch {
+	case month != 2:
+		return 30 + (month+month/8)&1
+	case year%4 == 0 && (year%100 != 0 || year%400 == 0):
+		return 29
+	}
+	return 28
+}
+
+// IsDate reports whether the calendar has such a day.
+func IsDate(year, month, day int64) bool {
+	return MinYear <= year && year <= MaxYear && 1 <= month && month <= 12 &&
+		1 <= day && day <= DaysInMonth(year, month)
+}
+
+// AddMonths moves a date, stopping at the end of a month that is too short.
+func AddMonths(date, months int64) int64 {
+	year, month, day := Civil(date)
+	years, month := FloorDivide(month-1+months, 12)
+	year, month = year+years, month+1
+	return DateOf(year, month, min(day, DaysInMonth(year, month)))
+}
+
+// FloorDivide divides by a positive number, rounding down, so the remainder is never negative.
+func FloorDivide(x, divisor int64) (quotient, remainder int64) {
+	quotient, remainder = x/divisor, x%divisor
+	return quotient + remainder>>63, remainder + divisor&(remainder>>63)
+}
+
+// SplitTimestamp returns a timestamp's date, and its microseconds since midnight.
+func SplitTimestamp(timestamp int64) (date, clock int64) { return FloorDivide(timestamp, MicrosPerDay) }
+
+// Time returns a DATE or TIMESTAMP, in UTC.
+func (v Value) Time() time.Time {
+	if v.Type.Kind == KindDate {
+		return time.Unix(v.Word*(MicrosPerDay/MicrosPerSecond), 0).UTC()
+	}
+	return time.UnixMicro(v.Word).UTC()
+}
+
+// FromTime returns the DATE that a time shows, or the TIMESTAMP of its instant in UTC.
+func FromTime(t Type, moment time.Time) Value {
+	if t.Kind == KindDate {
+		year, month, day := moment.Date()
+		return FromWord(t, DateOf(int64(year), int64(month), int64(day)))
+	}
+	return FromWord(t, moment.UnixMicro())
+}
+
+// Span is an INTERVAL taken apart. Months and days are kept from microseconds
+// because how long they last depends on where they are added.
+type Span struct{ Months, Days, Micros int64 }
+
+// SpanOf returns the interval that two words hold.
+func SpanOf(word, high int64) Span {
+	days := int64(int32(high))
+	months := (high - days) >> 32
+	return Span{months, days, word - (months*DaysPerMonth+days)*MicrosPerDay}
+}
+
+// Words is the inverse of [SpanOf]. It reports false if the interval is too long to hold.
+func (s Span) Words() (word, high int64, ok bool) {
+	const mostDays = math.MaxInt64 / MicrosPerDay
+	within := func(x, limit int64) bool { return -limit <= x && x <= limit }
+	days := s.Months*DaysPerMonth + s.Days
+	word, ok = addWords(days*MicrosPerDay, s.Micros)
+	ok = ok && within(s.Months, mostDays) && within(s.Days, mostDays) && within(days, mostDays)
+	return word, s.Months<<32 + s.Days, ok
+}
+
+func addWords(a, b int64) (int64, bool) { return a + b, (a^(a+b))&(b^(a+b)) >= 0 }
+
+// Plus adds part to part.
+func (s Span) Plus(other Span) (Span, bool) {
+	micros, ok := addWords(s.Micros, other.Micros)
+	return Span{s.Months + other.Months, s.Days + other.Days, micros}, ok
+}
+
+// Negate returns the interval that undoes s.
+func (s Span) Negate() Span { return Span{-s.Months, -s.Days, -s.Micros} }
+
+// Scale multiplies s by numerator/denominator. A month's fraction becomes days, and a day's microseconds.
+func (s Span) Scale(numerator, denominator float64) (Span, bool) {
+	scale := func(part int64) float64 { return float64(part) * numerator / denominator }
+	months, monthFraction := math.Modf(scale(s.Months))
+	days, dayFraction := math.Modf(scale(s.Days))
+	carried := math.Round((monthFraction*DaysPerMonth + dayFraction) * MicrosPerDay)
+	days += math.Trunc(carried / MicrosPerDay)
+	micros := math.RoundToEven(scale(s.Micros) + math.Mod(carried, MicrosPerDay))
+	ok := math.Abs(months) < 1<<31 && math.Abs(days) < 1<<31 && math.Abs(micros) < 1<<63
+	return Span{int64(months), int64(days), int64(micros)}, ok
+}
+
+// FromInterval returns an INTERVAL. Use [Span.Words] for parts that may be too long.
+func FromInterval(months, days, micros int64) Value {
+	word, high, _ := Span{months, days, micros}.Words()
+	return Value{Type: Interval, Word: word, High: high}
+}
+
+// IntervalParts is the inverse of [FromInterval].
+func (v Value) IntervalParts() (months, days, micros int64) {
+	s := SpanOf(v.Word, v.High)
+	return s.Months, s.Days, s.Micros
+}

@@ -1,0 +1,206 @@
+package types
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"strconv"
+)
+
+// Int128 is a signed 128-bit integer: a DECIMAL's digits without its point.
+// A method that also returns a bool reports false on overflow.
+type Int128 struct {
+	High int64
+	Low  uint64
+}
+
+// Extend returns the number that one word holds.
+func Extend(word int64) Int128 { return Int128{word >> 63, uint64(word)} }
+
+// Int128 returns the digits of an integer or a DECIMAL.
+func (v Value) Int128() Int128 {
+	if v.Type.Kind != KindDecimal {
+		return Extend(v.Word)
+	}
+	return Int128{v.High, uint64(v.Word)}
+}
+
+// FromInt128 returns the value of exact type t that has the given digits.
+func FromInt128(t Type, x Int128) Value {
+	if t.Kind != KindDecimal {
+		return FromWord(t, int64(x.Low))
+	}
+	return Value{Type: t, Word: int64(x.Low), High: x.High}
+}
+
+// WordDigits is the most digits that always fit one word.
+const WordDigits = 18
+
+var powersOfTen = func() (powers [MaxPrecision + 1]Int128) {
+	powers[0] = Extend(1)
+	for i := 1; i < len(powers); i++ {
+		powers[i], _ = powers[i-1].Multiply(Extend(10))
+	}
+	return powers
+}()
+
+// PowerOfTen returns 10^n, for n up to [MaxPrecision].
+func PowerOfTen(n int) Int128 { return powersOfTen[n] }
+
+// Word returns x as one word.
+func (x Int128) Word() (int64, bool) { return int64(x.Low), x.High == int64(x.Low)>>63 }
+
+// Compare returns -1, 0 or 1 as x is less than, equal to or greater than y.
+func (x Int128) Compare(y Int128) int {
+	if x.High != y.High {
+		return cmp.Compare(x.High, y.High)
+	}
+	return cmp.Compare(x.Low, y.Low)
+}
+
+// Sign returns -1, 0 or 1.
+func (x Int128) Sign() int { return x.Compare(Int128{}) }
+
+// Negate returns -x.
+func (x Int128) Negate() Int128 {
+	low, borrow := bits.Sub64(0, x.Low, 0)
+	return Int128{-x.High - int64(borrow), low}
+}
+
+// Abs returns x without its sign.
+func (x Int128) Abs() Int128 { return x.negateIf(x.High < 0) }
+
+func (x Int128) negateIf(negate bool) Int128 {
+	if negate {
+		return x.Negate()
+	}
+	return x
+}
+
+// Fits reports whether x has at most so many digits.
+func (x Int128) Fits(digits int) bool {
+	x = x.Abs()
+	return x.High >= 0 && x.Compare(powersOfTen[digits]) < 0
+}
+
+// Add returns x+y.
+func (x Int128) Add(y Int128) (Int128, bool) {
+	low, carry := bits.Add64(x.Low, y.Low, 0)
+	high := x.High + y.High + int64(carry)
+	return Int128{high, low}, (x.High^high)&(y.High^high) >= 0
+}
+
+// Subtract returns x-y.
+func (x Int128) Subtract(y Int128) (Int128, bool) {
+	low, borrow := bits.Sub64(x.Low, y.Low, 0)
+	high := x.High - y.High - int64(borrow)
+	return Int128{high, low}, (x.High^y.High)&(x.High^high) >= 0
+}
+
+// Multiply returns x*y.
+func (x Int128) Multiply(y Int128) (Int128, bool) {
+	negative := x.High^y.High < 0
+	x, y = x.Abs(), y.Abs()
+	if y.High != 0 {
+		x, y = y, x
+	}
+	high, low := bits.Mul64(x.Low, y.Low)
+	excess, middle := bits.Mul64(uint64(x.High), y.Low)
+	high, carry := bits.Add64(high, middle, 0)
+	return Int128{int64(high), low}.negateIf(negative), uint64(y.High)|excess|carry|high>>63 == 0
+}
+
+// Divide returns x/y, truncated, and the remainder, which has the sign of x. y must not be zero.
+func (x Int128) Divide(y Int128) (quotient, remainder Int128) {
+	quotient, remainder = divideMagnitudes(x.Abs(), y.Abs())
+	return quotient.negateIf(x.High^y.High < 0), remainder.negateIf(x.High < 0)
+}
+
+func divideMagnitudes(x, y Int128) (quotient, remainder Int128) {
+	if y.High == 0 {
+		low, rest := bits.Div64(uint64(x.High)%y.Low, x.Low, y.Low)
+		return Int128{int64(uint64(x.High) / y.Low), low}, Int128{Low: rest}
+	}
+	// Dividing by y's leading 64 bits gives a guess that is off by at most one.
+	shift := uint(bits.LeadingZeros64(uint64(y.High)))
+	leading := uint64(y.High)<<shift | y.Low>>(64-shift)
+	guess, _ := bits.Div64(uint64(x.High)>>1, uint64(x.High)<<63|x.Low>>1, leading)
+	quotient.Low = max(guess>>(63-shift), 1) - 1
+	product, _ := y.Multiply(quotient)
+	if remainder, _ = x.Subtract(product); remainder.Compare(y) >= 0 {
+		remainder, _ = remainder.Subtract(y)
+		quotient.Low++
+	}
+	return quotient, remainder
+}
+
+// DivideRounding returns x/y, with halves rounded away from zero. y must not be zero.
+func (x Int128) DivideRounding(y Int128) Int128 {
+	quotient, remainder := divideMagnitudes(x.Abs(), y.Abs())
+	if shortfall, _ := y.Abs().Subtract(remainder); remainder.Compare(shortfall) >= 0 {
+		quotient, _ = quotient.Add(Extend(1))
+	}
+	return quotient.negateIf(x.High^y.High < 0)
+}
+
+// Rescale turns the digits of a number at one scale into its digits at another, rounding.
+func (x Int128) Rescale(from, to int) (Int128, bool) {
+	switch shift := to - from; {
+	case shift == 0:
+		return x, true
+	case shift > MaxPrecision || shift < -MaxPrecision:
+		return Int128{}, shift < 0 || x == Int128{}
+	case shift > 0:
+		return x.Multiply(powersOfTen[shift])
+	default:
+		return x.DivideRounding(powersOfTen[-shift]), true
+	}
+}
+
+// Float returns the float64 that is nearest to x.
+func (x Int128) Float() float64 {
+	if word, ok := x.Word(); ok {
+		return float64(word)
+	}
+	magnitude := x.Abs()
+	shift := uint(bits.Len64(uint64(magnitude.High)))
+	// The lowest bit stands for all that are dropped, so that the result is rounded only once.
+	leading := uint64(magnitude.High)<<(64-shift) | magnitude.Low>>shift | min(1, magnitude.Low<<(64-shift))
+	return math.Copysign(math.Ldexp(float64(leading), int(shift)), float64(x.High))
+}
+
+// ScaledFloat returns the float64 that is nearest to x/10^scale.
+func (x Int128) ScaledFloat(scale int) float64 {
+	const exactDigits, exactPower = 15, 22 // within these both operands are exact, and division rounds once
+	if scale == 0 || x.Fits(exactDigits) && scale <= exactPower {
+		return x.Float() / math.Pow10(scale)
+	}
+	var room [48]byte
+	f, _ := strconv.ParseFloat(string(x.AppendScaled(room[:0], scale)), 64)
+	return f
+}
+
+// AppendScaled appends x/10^scale, with scale digits after the point.
+func (x Int128) AppendScaled(text []byte, scale int) []byte {
+	if x.High < 0 {
+		text = append(text, '-')
+	}
+	text = appendMagnitude(text, x.Abs(), scale+1)
+	if scale > 0 {
+		point := len(text) - scale
+		text = append(text, 0)
+		copy(text[point+1:], text[point:])
+		text[point] = '.'
+	}
+	return text
+}
+
+func appendMagnitude(text []byte, x Int128, width int) []byte {
+	if x.High == 0 {
+		return appendPadded(text, x.Low, width)
+	}
+	upper, lower := divideMagnitudes(x, powersOfTen[WordDigits])
+	return appendPadded(appendMagnitude(text, upper, width-WordDigits), lower.Low, WordDigits)
+}
+
+func (x Int128) String() string { return string(x.AppendScaled(nil, 0)) }

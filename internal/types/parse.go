@@ -1,0 +1,204 @@
+package types
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// The two ways in which text fails to be a value.
+var (
+	errSyntax = errors.New("invalid input")
+	errRange  = errors.New("out of range")
+)
+
+// Parse reads text as a value of type t, by PostgreSQL's rules. A VARCHAR shares text's memory.
+func Parse(t Type, text string) (Value, error) {
+	if t.IsString() {
+		return fitString(t, text)
+	}
+	v, trimmed, err := Value{Type: t}, strings.TrimSpace(text), errSyntax
+	switch t.Kind {
+	case KindBoolean:
+		v.Word, err = parseBoolean(trimmed)
+	case KindSmallInt, KindInteger, KindBigInt:
+		v.Word, err = parseInteger(t, trimmed)
+	case KindDecimal:
+		v, err = parseDecimal(t, trimmed)
+	case KindReal, KindDouble:
+		v.Word, err = parseFloat(t, trimmed)
+	case KindDate:
+		v.Word, _, err = parseMoment(trimmed)
+	case KindTimestamp:
+		v.Word, err = parseTimestamp(trimmed)
+	case KindInterval:
+		v.Word, v.High, err = parseInterval(trimmed)
+	}
+	switch {
+	case err == nil:
+		return v, nil
+	case errors.Is(err, errRange) || errors.Is(err, strconv.ErrRange):
+		return Null(t), fmt.Errorf("value %s is out of range for type %s", Excerpt(text), t)
+	}
+	return Null(t), fmt.Errorf("invalid input for type %s: %s", t, Excerpt(text))
+}
+
+// Excerpt quotes the start of text, for an error message.
+func Excerpt(text string) string {
+	const most = 60
+	if utf8.RuneCountInString(text) > most {
+		return fmt.Sprintf("%.*q…", most, text)
+	}
+	return strconv.Quote(text)
+}
+
+// fitString drops the spaces that overhang a VARCHAR(n), and refuses anything else that does.
+func fitString(t Type, text string) (Value, error) {
+	if t.Length > 0 && len(text) > int(t.Length) {
+		excess := max(0, utf8.RuneCountInString(text)-int(t.Length))
+		if strings.TrimLeft(text[len(text)-excess:], " ") != "" {
+			return Null(t), fmt.Errorf("value %s is too long for type %s", Excerpt(text), t)
+		}
+		text = text[:len(text)-excess]
+	}
+	return Value{Type: t, Text: text}, nil
+}
+
+func parseBoolean(text string) (int64, error) {
+	abbreviates := func(word string) bool {
+		return text != "" && len(text) <= len(word) && strings.EqualFold(text, word[:len(text)])
+	}
+	switch {
+	case abbreviates("true") || abbreviates("yes") || text == "1" || len(text) > 1 && abbreviates("on"):
+		return 1, nil
+	case abbreviates("false") || abbreviates("no") || text == "0" || len(text) > 1 && abbreviates("off"):
+		return 0, nil
+	}
+	return 0, errSyntax
+}
+
+func parseInteger(t Type, text string) (int64, error) {
+	c := cursor(text)
+	sign := c.sign()
+	word, count := c.digits(WordDigits)
+	word *= sign
+	if count == 0 || c != "" {
+		var err error
+		if word, err = strconv.ParseInt(text, 10, 64); err != nil {
+			return 0, err
+		}
+	}
+	if least, greatest := t.Range(); word < least || word > greatest {
+		return 0, errRange
+	}
+	return word, nil
+}
+
+func parseFloat(t Type, text string) (int64, error) {
+	bits := 64
+	if t.Kind == KindReal {
+		bits = 32
+	}
+	f, err := strconv.ParseFloat(text, bits)
+	return FromFloat(f).Word, err
+}
+
+func parseDecimal(t Type, text string) (Value, error) {
+	c := cursor(text)
+	sign := c.sign()
+	whole, fraction := c.run(isDigit), ""
+	if c.skip('.') {
+		fraction = c.run(isDigit)
+	}
+	exponent, ok := c.exponent()
+	if !ok || c != "" || whole == "" && fraction == "" {
+		return Value{}, errSyntax
+	}
+	digits, ok := leadingDigits(whole, fraction, len(whole)+exponent+int(t.Scale))
+	if !ok || !digits.Fits(int(t.Precision)) {
+		return Value{}, errRange
+	}
+	return FromInt128(t, digits.negateIf(sign < 0)), nil
+}
+
+// leadingDigits returns the number made by the first count digits of whole+fraction, rounded by the next.
+func leadingDigits(whole, fraction string, count int) (x Int128, ok bool) {
+	digit := func(i int) int64 {
+		if i < len(whole) {
+			return int64(whole[i] - '0')
+		}
+		return int64(fraction[i-len(whole)] - '0')
+	}
+	written := len(whole) + len(fraction)
+	taken := max(0, min(count, written))
+	var word int64
+	for i := range min(taken, WordDigits) {
+		word = 10*word + digit(i)
+	}
+	x = Extend(word)
+	for i := WordDigits; i < taken; i++ {
+		if !x.Fits(MaxPrecision - 1) {
+			return x, false
+		}
+		x, _ = x.Multiply(Extend(10))
+		x, _ = x.Add(Extend(digit(i)))
+	}
+	if 0 <= count && count < written {
+		return x.Add(Extend(digit(count) / 5))
+	}
+	return x.Rescale(taken, count)
+}
+
+// cursor is the text that is still to be read.
+type cursor string
+
+func isDigit(b byte) bool  { return b-'0' <= 9 }
+func isLetter(b byte) bool { return b|0x20-'a' < 26 }
+func isSpace(b byte) bool  { return b == ' ' || b == '\t' || b == '\n' }
+
+func (c *cursor) skip(b byte) bool {
+	found := *c != "" && (*c)[0] == b
+	if found {
+		*c = (*c)[1:]
+	}
+	return found
+}
+
+// run reads for as long as the bytes are wanted.
+func (c *cursor) run(wanted func(byte) bool) string {
+	text, n := string(*c), 0
+	for n < len(text) && wanted(text[n]) {
+		n++
+	}
+	*c = (*c)[n:]
+	return text[:n]
+}
+
+func (c *cursor) sign() int64 {
+	if !c.skip('+') && c.skip('-') {
+		return -1
+	}
+	return 1
+}
+
+// digits reads a number of at most so many digits, and says how many it had.
+func (c *cursor) digits(most int) (n int64, count int) {
+	text := (*c)[:min(most, len(*c))]
+	for ; count < len(text) && isDigit(text[count]); count++ {
+		n = 10*n + int64(text[count]-'0')
+	}
+	*c = (*c)[count:]
+	return n, count
+}
+
+// exponent reads the "e-3" of a number, if it has one.
+func (c *cursor) exponent() (int, bool) {
+	if !c.skip('e') && !c.skip('E') {
+		return 0, true
+	}
+	sign := c.sign()
+	n, count := c.digits(8)
+	return int(sign * n), count > 0
+}
