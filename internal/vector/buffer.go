@@ -33,6 +33,18 @@ func (b *Buffer) Reset(t types.Type, rows int) *Vector {
 	return &b.vector
 }
 
+// Free gives the buffer's memory back to its account.
+func (b *Buffer) Free() {
+	memory.Free(b.Account, b.words)
+	memory.Free(b.Account, b.high)
+	memory.Free(b.Account, b.nulls)
+	if b.pool != nil {
+		memory.Free(b.Account, b.pool.Data)
+		memory.Free(b.Account, b.pool.Offsets)
+	}
+	*b = Buffer{Account: b.Account}
+}
+
 // AddHigh gives the vector high words, which the caller must write.
 func (b *Buffer) AddHigh() []int64 {
 	b.high = memory.Resize(b.Account, b.high[:0], max(1, b.vector.Len()))

@@ -1,0 +1,182 @@
+package table
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"github.com/minisql/minisql/internal/kernel"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// A window is consecutive staged rows, enough to give each node about one chunk.
+// Windows are placed independently of each other.
+type window []span
+
+// A span is the part of a staged batch that falls in one window.
+type span struct {
+	batch    int
+	from, to int
+	position int // of row from, among all the staged rows
+}
+
+// A dealer decides which node owns each staged row.
+type dealer struct {
+	layout    Layout
+	nodes     int
+	run, turn int // the length of a random table's runs, and the node that gets the first
+}
+
+// collectAfter is how many bytes of staged chunks may lie dead. Collecting them costs little,
+// since columns hold no pointers, and a large load then never holds its rows twice.
+const collectAfter = 128 << 20
+
+// place moves the staged rows to the ends of their partitions.
+func (b *Builder) place(ctx context.Context) error {
+	t, rows := &b.table, b.stagedRows()
+	d := dealer{layout: t.Layout, nodes: len(t.distinctPartitions()), turn: t.nextNode}
+	d.run = max(1, min(vector.BatchRows, (rows+d.nodes-1)/d.nodes))
+	t.nextNode = (d.turn + (rows+d.run-1)/d.run) % d.nodes
+
+	placed, dropped, dead := make([][]*Chunk, d.nodes), 0, int64(0)
+	for wave := range slices.Chunk(b.windows(d.windowRows()), 4*b.threads) {
+		if err := b.placeWave(ctx, d, wave, placed); err != nil {
+			return err
+		}
+		lastWindow := wave[len(wave)-1]
+		for ; dropped < lastWindow[len(lastWindow)-1].batch; dropped++ {
+			size := b.batches[dropped].chunk.size
+			b.batches[dropped].chunk, dead = nil, dead+size
+			b.charge(-size)
+		}
+		if dead > collectAfter {
+			runtime.GC()
+			dead = 0
+		}
+	}
+	for node, chunks := range placed {
+		t.Partitions[node] = extendPartition(t.Partitions[node], chunks, b.account)
+	}
+	if t.Layout.Kind == Replicated {
+		kernel.Fill(t.Partitions, t.Partitions[0])
+	}
+	return nil
+}
+
+func (d dealer) windowRows() int {
+	if d.layout.Kind == Hashed && d.nodes > 1 {
+		return d.nodes * (ChunkRows - ChunkRows/16) // hashing is not quite even
+	}
+	return d.nodes * ChunkRows
+}
+
+func (b *Builder) windows(rows int) (windows []window) {
+	position := 0
+	for i, batch := range b.batches {
+		for from := 0; from < batch.chunk.Rows; {
+			if position%rows == 0 {
+				windows = append(windows, nil)
+			}
+			to := min(batch.chunk.Rows, from+rows-position%rows)
+			last := &windows[len(windows)-1]
+			*last = append(*last, span{i, from, to, position})
+			from, position = to, position+to-from
+		}
+	}
+	return windows
+}
+
+// placeWave places some windows in parallel, and appends each node's new chunks to placed.
+func (b *Builder) placeWave(ctx context.Context, d dealer, wave []window, placed [][]*Chunk) error {
+	results := make([][][]*Chunk, len(wave))
+	err := b.each(ctx, len(wave), func(i int) (err error) {
+		results[i], err = b.placeWindow(ctx, d, wave[i])
+		return err
+	})
+	for _, result := range results {
+		for node, chunks := range result {
+			placed[node] = append(placed[node], chunks...)
+		}
+	}
+	return err
+}
+
+func (b *Builder) placeWindow(ctx context.Context, d dealer, w window) ([][]*Chunk, error) {
+	shares, hasher := make([][]selection, d.nodes), newHasher(d.layout.ShardKey...)
+	for _, s := range w {
+		rows := memory.Scratch[int32](b.account, s.to-s.from)
+		defer memory.Free(b.account, rows)
+		kernel.Sequence(rows, int32(s.from))
+		batch := b.batches[s.batch]
+		give := func(node int, rows []int32) { shares[node] = append(shares[node], selection{batch.chunk, rows}) }
+		switch {
+		case batch.node != anyNode || d.nodes == 1:
+			give(max(0, batch.node), rows)
+		case d.layout.Kind == Hashed:
+			d.dealByHash(rows, hasher.hash(selection{batch.chunk, rows}), give)
+		default:
+			d.dealRuns(rows, s.position, give)
+		}
+	}
+	chunks := make([][]*Chunk, d.nodes)
+	for node, share := range shares {
+		for _, selections := range cutEvenly(share) {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			chunk := gather(selections, b.account)
+			b.charge(chunk.size)
+			chunks[node] = append(chunks[node], chunk)
+		}
+	}
+	return chunks, nil
+}
+
+func (d dealer) dealRuns(rows []int32, position int, give func(node int, rows []int32)) {
+	for len(rows) > 0 {
+		count := min(len(rows), d.run-position%d.run)
+		give((d.turn+position/d.run)%d.nodes, rows[:count])
+		rows, position = rows[count:], position+count
+	}
+}
+
+// dealByHash sorts rows, which are consecutive, by their node.
+func (d dealer) dealByHash(rows []int32, hashes []uint64, give func(node int, rows []int32)) {
+	next, first, start := make([]int, d.nodes), rows[0], 0
+	for _, hash := range hashes {
+		next[vector.NodeOf(hash, d.nodes)]++
+	}
+	for node, count := range next {
+		if count > 0 {
+			give(node, rows[start:start+count])
+		}
+		next[node], start = start, start+count
+	}
+	for i, hash := range hashes {
+		node := vector.NodeOf(hash, d.nodes)
+		rows[next[node]] = first + int32(i)
+		next[node]++
+	}
+}
+
+// cutEvenly divides a node's share of a window among as few chunks as can hold it.
+func cutEvenly(share []selection) (chunks [][]selection) {
+	rows := countRows(share)
+	if rows == 0 {
+		return nil
+	}
+	count := (rows + ChunkRows - 1) / ChunkRows
+	length, room := (rows+count-1)/count, 0
+	for _, s := range share {
+		for len(s.rows) > 0 {
+			if room == 0 {
+				chunks, room = append(chunks, nil), length
+			}
+			taken, last := min(room, len(s.rows)), &chunks[len(chunks)-1]
+			*last = append(*last, selection{s.chunk, s.rows[:taken]})
+			s.rows, room = s.rows[taken:], room-taken
+		}
+	}
+	return chunks
+}
