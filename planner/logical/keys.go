@@ -9,19 +9,43 @@ import (
 // maxKeys bounds the keys that are tracked for a node, which could otherwise multiply at each join.
 const maxKeys = 8
 
+// sight is how many levels of shared results a proof looks into. Without a bound, a
+// chain of them that each read the one before twice would take exponential time.
+const sight = 2
+
 // AtMostOneRow reports whether n provably never produces a second row.
 func AtMostOneRow(n Node) bool { return IsUnique(n, nil) }
 
 // IsUnique reports whether provably no two rows of n agree on all the given
 // columns. As in GROUP BY, a NULL agrees with a NULL.
-func IsUnique(n Node, columns expr.ColumnSet) bool { return hasKey(keys(n), columns) }
+func IsUnique(n Node, columns expr.ColumnSet) bool { return hasKey(keys(n, sight), columns) }
+
+// ExactlyOneRow reports whether n, by its form alone, always produces one row.
+func ExactlyOneRow(n Node) bool {
+	switch n := n.(type) {
+	case *Values:
+		return len(n.Rows) == 1
+	case *Aggregate:
+		return len(n.Keys) == 0
+	case *Project:
+		return ExactlyOneRow(n.Input)
+	case *Join:
+		return n.Kind == Inner && len(n.Conditions) == 0 && ExactlyOneRow(n.Left) && ExactlyOneRow(n.Right)
+	}
+	return false
+}
+
+// AtMostOneMatch reports whether provably no left row of a join matches two right rows.
+func AtMostOneMatch(join *Join) bool {
+	return IsUnique(join.Right, fixed(join.Conditions, Produces(join.Right)))
+}
 
 func hasKey(keys []expr.ColumnSet, columns expr.ColumnSet) bool {
 	return slices.ContainsFunc(keys, func(key expr.ColumnSet) bool { return key.SubsetOf(columns) })
 }
 
 // keys returns some sets of columns on which n is unique.
-func keys(n Node) []expr.ColumnSet {
+func keys(n Node, sight int) []expr.ColumnSet {
 	oneRow := []expr.ColumnSet{nil}
 	switch n := n.(type) {
 	case *Scan:
@@ -33,44 +57,30 @@ func keys(n Node) []expr.ColumnSet {
 	case *Series:
 		return []expr.ColumnSet{expr.SetOf(n.Output)}
 	case *Filter:
-		return without(keys(n.Input), fixed(n.Conditions, expr.SetOf(n.Columns()...)))
+		return without(keys(n.Input, sight), fixed(n.Conditions, Produces(n)))
 	case *Project:
-		return renamed(keys(n.Input), n.Assignments)
+		return renamed(keys(n.Input, sight), n.Assignments)
 	case *Join:
-		return joinKeys(n)
+		return joinKeys(n, sight)
 	case *Aggregate:
 		groups := expr.SetOf(n.Keys...)
-		finer := slices.DeleteFunc(keys(n.Input), func(key expr.ColumnSet) bool { return !key.SubsetOf(groups) })
+		finer := slices.DeleteFunc(keys(n.Input, sight), func(key expr.ColumnSet) bool { return !key.SubsetOf(groups) })
 		return append(finer, groups)
 	case *Window:
-		return keys(n.Input)
+		return keys(n.Input, sight)
 	case *Sort:
-		return keys(n.Input)
+		return keys(n.Input, sight)
 	case *Limit:
 		if n.Count == 0 || n.Count == 1 {
 			return oneRow
 		}
-		return keys(n.Input)
+		return keys(n.Input, sight)
 	case *Reuse:
-		return renamed(n.Source.keys(), Renaming(n.Output, n.Reads))
+		if sight > 0 {
+			return renamed(keys(n.Source.Root, sight-1), Renaming(n.Output, n.Reads))
+		}
 	}
 	return nil
-}
-
-// keys looks no further than the result's own last steps, so that a chain of
-// shared results that each read the one before twice is not walked exponentially often.
-func (s *Shared) keys() []expr.ColumnSet {
-	n := s.Root
-	for len(n.Inputs()) == 1 {
-		if aggregate, ok := n.(*Aggregate); ok && len(aggregate.Keys) == 0 {
-			return []expr.ColumnSet{nil}
-		}
-		n = *n.Inputs()[0]
-	}
-	if len(Readers(s.Root)) > 0 {
-		return nil
-	}
-	return keys(s.Root)
 }
 
 func scanKeys(scan *Scan) (found []expr.ColumnSet) {
@@ -93,27 +103,22 @@ func scanKeys(scan *Scan) (found []expr.ColumnSet) {
 	return found
 }
 
-func (n *Scan) hasNoNulls(ordinal int) bool {
-	statistics := n.Table.Statistics
-	return n.Table.Columns[ordinal].NotNull || statistics != nil && statistics.Columns[ordinal].Nulls == 0
-}
-
-func joinKeys(join *Join) (found []expr.ColumnSet) {
+func joinKeys(join *Join, sight int) (found []expr.ColumnSet) {
 	if join.Kind == Full {
 		return nil
 	}
-	left := keys(join.Left)
+	left := keys(join.Left, sight)
 	if join.Kind != Inner && join.Kind != Left {
 		return left
 	}
-	right := keys(join.Right)
-	rightFixed := fixed(join.Conditions, expr.SetOf(join.Right.Columns()...))
+	right := keys(join.Right, sight)
+	rightFixed := fixed(join.Conditions, Produces(join.Right))
 	for _, key := range left {
 		for _, other := range without(right, rightFixed) {
 			found = append(found, key.Union(other))
 		}
 	}
-	if join.Kind == Inner && hasKey(left, fixed(join.Conditions, expr.SetOf(join.Left.Columns()...))) {
+	if join.Kind == Inner && hasKey(left, fixed(join.Conditions, Produces(join.Left))) && Correlation(join).IsEmpty() {
 		found = append(found, right...)
 	}
 	slices.SortStableFunc(found, func(a, b expr.ColumnSet) int { return a.Len() - b.Len() })

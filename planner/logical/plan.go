@@ -3,6 +3,11 @@
 // A plan is a tree of nodes. Each node produces columns, which are known by
 // query-wide IDs and never by position. The set of nodes is small: DISTINCT, set
 // operations, grouping sets and subqueries are all written in terms of these.
+//
+// A column is free in a tree that reads it but does not define it. A join is
+// dependent if a column of its left input is free in its right, which then stands
+// for other rows for each left row. The binder writes correlated subqueries so,
+// and the first rewrite leaves no such join.
 package logical
 
 import (
@@ -143,6 +148,8 @@ type Arm struct {
 type Shared struct {
 	Name string
 	Root Node
+	// Materialized says that the user asked for it to be computed once, even if inlining looks cheaper.
+	Materialized bool
 }
 
 // Reuse reads a shared result. It is a leaf: Source.Root is a tree of its own.

@@ -1,0 +1,105 @@
+package logical
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
+)
+
+// Check returns an error if a plan is malformed: if a column is defined twice, is
+// read where no input produces it, or has another type than its place needs.
+func Check(q *Query) error {
+	c := checker{defined: map[expr.ColumnID]bool{}}
+	for _, shared := range SharedResults(q.Root) {
+		Walk(shared.Root, c.node)
+	}
+	Walk(q.Root, c.node)
+	c.reads(q.Root, q.Output...)
+	return errors.Join(c.faults...)
+}
+
+type checker struct {
+	defined map[expr.ColumnID]bool
+	faults  []error
+}
+
+func (c *checker) require(holds bool, format string, args ...any) {
+	if !holds {
+		c.faults = append(c.faults, fmt.Errorf(format, args...))
+	}
+}
+
+func (c *checker) node(n Node) {
+	eachDefined(n, func(id expr.ColumnID) {
+		c.require(!c.defined[id], "%T defines column %d again", n, id)
+		c.defined[id] = true
+	})
+	c.require(len(n.Columns()) == Produces(n).Len(), "%T produces a column twice", n)
+	var available []expr.Column
+	for _, input := range n.Inputs() {
+		available = append(available, (*input).Columns()...)
+	}
+	eachUsed(n, func(column expr.Column) { c.among(n, available, column) })
+	EachExpression(n, func(e *expr.Expr) { expr.Walk(*e, c.comparison) })
+	c.types(n)
+}
+
+func (c *checker) types(n Node) {
+	switch n := n.(type) {
+	case *Filter, *Join:
+		EachExpression(n, func(e *expr.Expr) { c.typed(*e, types.Boolean) })
+	case *Project:
+		c.assignments(n.Assignments)
+	case *Values:
+		for _, row := range n.Rows {
+			for i, column := range n.Output {
+				c.typed(row[i], column.Type())
+			}
+		}
+	case *Union:
+		for _, arm := range n.Arms {
+			c.reads(arm.Input, arm.Columns...)
+			c.assignments(Renaming(n.Output, arm.Columns))
+		}
+	case *Reuse:
+		c.reads(n.Source.Root, n.Reads...)
+		c.assignments(Renaming(n.Output, n.Reads))
+	}
+}
+
+func (c *checker) reads(n Node, columns ...expr.Column) {
+	available := n.Columns()
+	for _, column := range columns {
+		c.among(n, available, column)
+	}
+}
+
+func (c *checker) among(n Node, available []expr.Column, column expr.Column) {
+	found := slices.ContainsFunc(available, func(other expr.Column) bool {
+		return other.ID == column.ID && other.Type() == column.Type()
+	})
+	c.require(found, "at %T, nothing produces column %d, %s %s", n, column.ID, column.Name, column.Type())
+}
+
+func (c *checker) assignments(assignments []expr.Assignment) {
+	for _, assignment := range assignments {
+		c.typed(assignment.Value, assignment.Column.Type())
+	}
+}
+
+func (c *checker) typed(e expr.Expr, t types.Type) {
+	if e.Type() != t {
+		c.require(false, "%s is %s, not %s", expr.Format(e), e.Type(), t)
+	}
+}
+
+func (c *checker) comparison(e expr.Expr) {
+	for a, b := range Equated(e) {
+		if !types.SameWords(a.Type(), b.Type()) {
+			c.require(false, "%s compares %s with %s", expr.Format(e), a.Type(), b.Type())
+		}
+	}
+}
