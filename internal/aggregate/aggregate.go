@@ -21,15 +21,24 @@ type definition struct {
 	// resolve is nil if users cannot call the function.
 	resolve func(*resolver) expr.Expr
 
-	// A primitive has accumulate or, if it is holistic, summarize.
+	// A primitive has accumulate or, if it is holistic, one of the others.
 	accumulate func(expr.Aggregate, *memory.Account) accumulator
 	summarize  summarizer
+	percentile percentile
 
 	merger     string // the primitive that merges its results, if any
 	counts     bool   // it gives 0 for no rows, and not NULL
 	idempotent bool   // a repeated row changes nothing
 	pairwise   bool   // a NULL second argument also skips the row
 	orderedSet bool   // it sees its values sorted, in the direction of its ORDER BY
+}
+
+// required returns how many of a call's leading arguments skip a row by being NULL.
+func (d definition) required(call expr.Aggregate) int {
+	if d.pairwise {
+		return 2
+	}
+	return min(len(call.Args), 1)
 }
 
 var functions = map[string]definition{
@@ -67,8 +76,8 @@ var functions = map[string]definition{
 	"string_agg":      {resolve: stringAgg, summarize: concatenate},
 	"median":          {resolve: median},
 	"mode":            {resolve: anyType, summarize: mostFrequent, orderedSet: true},
-	"percentile_cont": {resolve: continuous, summarize: interpolate, orderedSet: true},
-	"percentile_disc": {resolve: discrete, summarize: atFraction, orderedSet: true},
+	"percentile_cont": {resolve: continuous, percentile: interpolate, orderedSet: true},
+	"percentile_disc": {resolve: discrete, percentile: atFraction, orderedSet: true},
 	"quantile_cont":   {resolve: continuous},
 	"quantile_disc":   {resolve: discrete},
 

@@ -1,9 +1,7 @@
 package aggregate
 
 import (
-	"cmp"
 	"context"
-	"math"
 	"slices"
 	"unsafe"
 
@@ -45,17 +43,17 @@ type collector struct {
 }
 
 func newCollector(f definition, call expr.Aggregate, account *memory.Account) *collector {
-	c := &collector{account: account, call: call, summarize: f.summarize, keys: []order.Key{{}}}
+	c := &collector{account: account, call: call, summarize: f.summarizer(), keys: []order.Key{{}}}
 	columns := append([]types.Type{types.Integer}, expr.Types(call.Args)...)
 	if f.orderedSet {
-		c.keys = append(c.keys, order.Key{Column: 1, Descending: len(call.OrderBy) > 0 && call.OrderBy[0].Descending})
+		c.keys = append(c.keys, order.Key{Column: 1, Descending: IsDescending(call)})
 	} else {
 		for _, key := range call.OrderBy {
 			c.keys = append(c.keys, order.Key{Column: len(columns), Descending: key.Descending, NullsFirst: key.NullsFirst})
 			columns = append(columns, key.Column.ValueType)
 		}
 	}
-	if f.summarize == nil {
+	if c.summarize == nil {
 		c.inner = f.accumulate(call, account)
 	}
 	c.rows, c.groups.Account = vector.NewBatchBuilder(columns, account), account
@@ -167,36 +165,4 @@ func mostFrequent(out *summary, _ *expr.Aggregate, args []*vector.Vector, rows [
 		start = end
 	}
 	out.AppendRows(v, rows[best:best+1])
-}
-
-// atFraction gives the first value with at least the fraction of all at or before it.
-func atFraction(out *summary, call *expr.Aggregate, args []*vector.Vector, rows []int32) {
-	// Counting from the end rounds away the error in a product such as 0.1 × 30.
-	n := float64(len(rows))
-	at := max(0, len(rows)-1-int(n-float64(n*call.Params[0].Float())))
-	out.AppendRows(args[0], rows[at:at+1])
-}
-
-// interpolate gives the point that lies the fraction of the way from the first row to the last.
-func interpolate(out *summary, call *expr.Aggregate, args []*vector.Vector, rows []int32) {
-	at, part := math.Modf(call.Params[0].Float() * float64(len(rows)-1))
-	a, b := args[0].Value(int(rows[int(at)])), args[0].Value(int(rows[int(at)+kernel.Bit(part > 0)]))
-	switch {
-	case a.Type.IsNumeric():
-		a = types.FromFloat(between(a.Float(), b.Float(), part))
-	case a.Word != b.Word: // of an interval, this moves the microseconds alone
-		distance := uint64(max(a.Word, b.Word) - min(a.Word, b.Word))
-		a.Word += int64(cmp.Compare(b.Word, a.Word)) * int64(uint64(math.Round(part*float64(distance))))
-	}
-	out.AppendValue(a)
-}
-
-func between(a, b, part float64) float64 {
-	switch {
-	case part == 0 || a == b:
-		return a
-	case math.IsInf(b-a, 0):
-		return a*(1-part) + b*part
-	}
-	return a + (b-a)*part
 }

@@ -41,12 +41,12 @@ func New(call expr.Aggregate, account *memory.Account) State {
 	f := functions[call.Name]
 	s := &state{
 		account:  account,
-		required: min(len(call.Args), 1+kernel.Bit(f.pairwise)),
+		required: f.required(call),
 		nullable: !f.counts,
 		buffers:  vector.NewBuffers(account, len(call.Args)+len(call.OrderBy)),
 	}
 	s.args = make([]*vector.Vector, len(s.buffers))
-	if f.summarize != nil || len(call.OrderBy) > 0 {
+	if f.accumulate == nil || len(call.OrderBy) > 0 {
 		s.accumulator = newCollector(f, call, account)
 	} else {
 		s.accumulator = f.accumulate(call, account)
@@ -123,13 +123,7 @@ func (s *state) trackEmpty() {
 
 func (s *state) skipNulls(groups []int32, args []*vector.Vector) ([]int32, []*vector.Vector) {
 	s.kept = memory.Resize(s.account, s.kept[:0], len(groups))
-	first, last := args[0].Nulls, args[s.required-1].Nulls
-	if first == nil {
-		first = last
-	} else if last == nil {
-		last = first
-	}
-	kept := whereNeither(s.kept, first, last)
+	kept := wherePresent(s.kept, args[:s.required])
 	s.keptGroups = memory.Resize(s.account, s.keptGroups[:0], len(kept))
 	kernel.Gather(s.keptGroups, groups, kept)
 	for i, arg := range args {
@@ -142,8 +136,14 @@ func (s *state) skipNulls(groups []int32, args []*vector.Vector) ([]int32, []*ve
 	return s.keptGroups, s.args
 }
 
-func whereNeither(out []int32, a, b []bool) []int32 {
-	n := 0
+// wherePresent selects the rows where neither of one or two vectors is NULL. Some row is.
+func wherePresent(out []int32, args []*vector.Vector) []int32 {
+	n, a, b := 0, args[0].Nulls, args[len(args)-1].Nulls
+	if a == nil {
+		a = b
+	} else if b == nil {
+		b = a
+	}
 	a, b = a[:len(out)], b[:len(out)]
 	for i := range a {
 		out[n] = int32(i)

@@ -77,7 +77,7 @@ func extreme(o operation, wanted int) func(expr.Aggregate, *memory.Account) accu
 	return func(call expr.Aggregate, account *memory.Account) accumulator {
 		switch t := call.Output.ValueType; {
 		case t.IsFloat():
-			return &floatExtreme{wordTotals: o.over(call, account)}
+			return &floatExtreme{wordTotals: o.over(call, account), wanted: wanted}
 		case t.IsString() || t.Kind == types.KindInterval || t.Precision > types.WordDigits:
 			return picking(wanted)(call, account)
 		}
@@ -91,6 +91,7 @@ const infinity int64 = 0x7ff << 52
 // floatExtreme finds the least or greatest float by way of words that are ordered alike.
 type floatExtreme struct {
 	wordTotals
+	wanted  int
 	scratch []int64
 }
 

@@ -89,14 +89,14 @@ func (m *merger) cut() (leader cursor, rows int) {
 	for i := range m.cursors {
 		c := &m.cursors[i]
 		c.to = min(c.from+step, c.rows.Rows)
-		if i == 0 || compareRows(m.keys, c.rows, c.to-1, leader.rows, leader.to-1) < 0 {
+		if i == 0 || CompareRows(m.keys, c.rows, c.to-1, leader.rows, leader.to-1) < 0 {
 			leader, first = *c, i
 		}
 	}
 	for i := range m.cursors {
 		c := &m.cursors[i]
 		isLater := func(n int) bool {
-			return cmp.Or(compareRows(m.keys, c.rows, c.from+n, leader.rows, leader.to-1), i-first) > 0
+			return cmp.Or(CompareRows(m.keys, c.rows, c.from+n, leader.rows, leader.to-1), i-first) > 0
 		}
 		if isLater(0) {
 			c.to = c.from

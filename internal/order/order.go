@@ -38,8 +38,8 @@ func (k Key) Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
 	return vector.Compare(a, i, b, j)
 }
 
-// compareRows orders row i of a against row j of b.
-func compareRows(keys []Key, a *vector.Batch, i int, b *vector.Batch, j int) int {
+// CompareRows orders row i of a against row j of b.
+func CompareRows(keys []Key, a *vector.Batch, i int, b *vector.Batch, j int) int {
 	for _, key := range keys {
 		if c := key.Compare(a.Columns[key.Column], i, b.Columns[key.Column], j); c != 0 {
 			return c

@@ -1,0 +1,140 @@
+package window
+
+import (
+	"github.com/minisql/minisql/internal/aggregate"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/order"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// An aggregation is a primitive aggregate over the window's current frames.
+type aggregation struct {
+	*window
+	call expr.Aggregate
+	args []*vector.Vector
+	// earlier is set for a DISTINCT call: the last row before each with the same arguments, or nowhere.
+	earlier []int32
+}
+
+// Frames that overlap by no more than this are aggregated one by one, unless the call has a fold.
+const smallOverlap = 8
+
+// aggregate chooses among four methods, by the call and by how much its frames overlap.
+func (w *window) aggregate(call expr.WindowCall) (*vector.Vector, error) {
+	a := &aggregation{window: w, call: call.Aggregate}
+	for _, arg := range call.Args {
+		a.args = append(a.args, w.column(arg))
+	}
+	for _, key := range call.OrderBy {
+		a.args = append(a.args, w.column(key.Column))
+	}
+	if err := w.findFrames(call.Frame); err != nil {
+		return nil, err
+	}
+	if err := a.findRepeats(); err != nil {
+		return nil, err
+	}
+	defer memory.Free(w.account, a.earlier)
+	overlap, widest := w.frames.measure()
+	if overlap <= 1 || a.call.Distinct {
+		return a.oneByOne()
+	}
+	if fold, ok := aggregate.FoldOf(a.call, w.rows.Rows, a.args, w.account); ok {
+		return a.slide(fold)
+	}
+	if overlap > smallOverlap {
+		if merge, ok := aggregate.Merge(a.call, call.Output); ok {
+			return a.byTree(merge, widest)
+		}
+		if percentile, ok := aggregate.Percentile(a.call); ok {
+			return a.byRank(percentile)
+		}
+	}
+	return a.oneByOne()
+}
+
+// repeats reports whether a row has the frame of the row before.
+func (f *frames) repeats(row int) bool {
+	return row > 0 && f.starts[row] == f.starts[row-1] && f.ends[row] == f.ends[row-1]
+}
+
+// measure returns how many different frames the average row is in, and the most rows in one.
+func (f *frames) measure() (overlap float64, widest int32) {
+	total := int64(0)
+	for row, first := range f.starts {
+		if !f.repeats(row) {
+			total, widest = total+int64(f.ends[row]-first), max(widest, f.ends[row]-first)
+		}
+	}
+	return float64(total) / float64(len(f.starts)), widest
+}
+
+// findRepeats prepares a DISTINCT call. If its frames all start with their partition, a
+// row is a repeat in all of them or in none, so NULL in its place makes the call an ordinary one.
+func (a *aggregation) findRepeats() error {
+	if !a.call.Distinct {
+		return nil
+	}
+	args, keys := &vector.Batch{Columns: a.args, Rows: a.rows.Rows}, make([]order.Key, len(a.call.Args))
+	for i := range keys {
+		keys[i].Column = i
+	}
+	sorted, err := order.Sort(a.ctx, args, keys, a.threads, a.account)
+	if err != nil {
+		return err
+	}
+	defer memory.Free(a.account, sorted)
+	a.earlier = a.newRows()
+	err = a.each(func(from, to int) {
+		for i := from; i < to; i++ {
+			if a.earlier[sorted[i]] = nowhere; i > 0 && order.CompareRows(keys, args, int(sorted[i-1]), args, int(sorted[i])) == 0 {
+				a.earlier[sorted[i]] = sorted[i-1]
+			}
+		}
+	})
+	if err != nil || a.frames.of.Start.Kind != expr.UnboundedPreceding {
+		return err
+	}
+	all, distinct := a.args[0], *a.args[0]
+	distinct.Nulls, distinct.Constant = memory.Scratch[bool](a.account, a.rows.Rows), false
+	a.args[0], a.call.Distinct = &distinct, false
+	return a.each(func(from, to int) {
+		for row := from; row < to; row++ {
+			distinct.Nulls[row] = all.IsNull(row) || a.earlier[row] >= a.partitions.start(row)
+		}
+	})
+}
+
+// oneByOne aggregates each different frame as a group. That is the least work if no
+// two overlap, as when they are whole partitions, and the last resort otherwise.
+func (a *aggregation) oneByOne() (*vector.Vector, error) {
+	results := a.newGrouper(a.call, a.args)
+	resultOf, f := a.newRows(), &a.frames
+	defer memory.Free(a.account, resultOf)
+	count := int32(0)
+	for row, first := range f.starts {
+		switch {
+		case f.repeats(row):
+			resultOf[row] = resultOf[row-1]
+			continue
+		case !a.call.Distinct:
+			results.addRange(first, f.ends[row])
+		default:
+			for member := first; member < f.ends[row]; member++ {
+				if a.earlier[member] < first {
+					results.add(member)
+				}
+			}
+		}
+		results.endGroup()
+		if resultOf[row], count = count, count+1; results.err != nil {
+			break
+		}
+	}
+	values, err := results.finish()
+	if err != nil {
+		return nil, err
+	}
+	return a.gather(values, resultOf)
+}

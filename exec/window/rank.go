@@ -1,0 +1,102 @@
+package window
+
+import (
+	"fmt"
+
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// newRanks returns a column for numbers from 1 to the number of rows.
+func (w *window) newRanks() *vector.Vector {
+	out := w.newColumn(types.BigInt)
+	out.Bounds = vector.Bounds{Min: 1, Max: int64(w.rows.Rows)}
+	return out
+}
+
+// eachWithPeers is each for a loop that reads the peers.
+func (w *window) eachWithPeers(loop func(from, to int)) error {
+	if err := w.findPeers(); err != nil {
+		return err
+	}
+	return w.each(loop)
+}
+
+func (w *window) rowNumber(expr.WindowCall) (*vector.Vector, error) {
+	out := w.newRanks()
+	return out, w.each(func(from, to int) {
+		for row := from; row < to; row++ {
+			out.Words[row] = int64(row) - int64(w.partitions.start(row)) + 1
+		}
+	})
+}
+
+func (w *window) rank(expr.WindowCall) (*vector.Vector, error) {
+	out := w.newRanks()
+	return out, w.eachWithPeers(func(from, to int) {
+		for row := from; row < to; row++ {
+			out.Words[row] = int64(w.peers.start(row)-w.partitions.start(row)) + 1
+		}
+	})
+}
+
+func (w *window) denseRank(expr.WindowCall) (*vector.Vector, error) {
+	out := w.newRanks()
+	return out, w.eachWithPeers(func(from, to int) {
+		for row := from; row < to; row++ {
+			out.Words[row] = int64(w.peers.of[row]-w.peers.of[w.partitions.start(row)]) + 1
+		}
+	})
+}
+
+func (w *window) percentRank(expr.WindowCall) (*vector.Vector, error) {
+	out := w.newColumn(types.Double)
+	return out, w.eachWithPeers(func(from, to int) {
+		for shares, row := out.Floats(), from; row < to; row++ {
+			first := w.partitions.start(row)
+			shares[row] = float64(w.peers.start(row)-first) / float64(max(1, w.partitions.end(row)-first-1))
+		}
+	})
+}
+
+func (w *window) cumulativeDistribution(expr.WindowCall) (*vector.Vector, error) {
+	out := w.newColumn(types.Double)
+	return out, w.eachWithPeers(func(from, to int) {
+		for shares, row := out.Floats(), from; row < to; row++ {
+			first := w.partitions.start(row)
+			shares[row] = float64(w.peers.end(row)-first) / float64(w.partitions.end(row)-first)
+		}
+	})
+}
+
+// ntile deals each partition into buckets, of which the first are larger by a row.
+func (w *window) ntile(call expr.WindowCall) (*vector.Vector, error) {
+	buckets, out := w.column(call.Args[0]), w.newRanks()
+	if err := checkPositive(call, buckets); err != nil {
+		return nil, err
+	}
+	out.Nulls = buckets.Nulls
+	return out, w.each(func(from, to int) {
+		for row := from; row < to; row++ {
+			at, size := int32(row)-w.partitions.start(row), w.partitions.end(row)-w.partitions.start(row)
+			count := int32(max(1, min(buckets.Words[row], int64(size))))
+			small, larger := size/count, size%count
+			if at < larger*(small+1) {
+				out.Words[row] = int64(at/(small+1)) + 1
+			} else {
+				out.Words[row] = int64((at-larger)/small) + 1
+			}
+		}
+	})
+}
+
+func checkPositive(call expr.WindowCall, v *vector.Vector) error {
+	if v.Bounds.Min > 0 {
+		return nil
+	}
+	if least := v.ExactBounds().Min; least <= 0 {
+		return fmt.Errorf("the argument of %s must be greater than zero, not %d", call.Name, least)
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package window
+
+import (
+	"math/bits"
+
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// byTree merges each frame's result from a few partial ones, the nodes of a segment tree
+// (Leis and others, "Efficient Processing of Window Functions in Analytical SQL Queries").
+// The lowest level has a node for each row, and each above it one for every two below.
+func (a *aggregation) byTree(merge expr.Aggregate, widest int32) (*vector.Vector, error) {
+	leaves := a.newGrouper(a.call, a.args)
+	defer leaves.results.Free()
+	for row := int32(0); int(row) < a.rows.Rows && leaves.err == nil; row++ {
+		leaves.add(row)
+		leaves.endGroup()
+	}
+	nodes, err := leaves.finish()
+	if err != nil {
+		return nil, err
+	}
+	parents := a.newGrouper(merge, []*vector.Vector{nodes})
+	parents.results = leaves.results
+	levels := []int32{0} // where each starts among the nodes
+	for range bits.Len32(uint32(widest)) - 1 {
+		below, above := levels[len(levels)-1], int32(nodes.Len())
+		for node := below; node+1 < above && parents.err == nil; node += 2 {
+			parents.addRange(node, node+2)
+			parents.endGroup()
+		}
+		if _, err := parents.finish(); err != nil {
+			return nil, err
+		}
+		levels = append(levels, above)
+	}
+	return a.mergeNodes(a.newGrouper(merge, []*vector.Vector{nodes}), levels)
+}
+
+func (a *aggregation) mergeNodes(results *grouper, levels []int32) (*vector.Vector, error) {
+	for row := 0; row < a.rows.Rows && results.err == nil; row++ {
+		from, to := a.frames.starts[row], a.frames.ends[row]
+		for level := 0; from < to; level, from, to = level+1, (from+1)/2, to/2 {
+			if from%2 == 1 {
+				results.add(levels[level] + from)
+			}
+			if to%2 == 1 {
+				results.add(levels[level] + to - 1)
+			}
+		}
+		results.endGroup()
+	}
+	return results.finish()
+}

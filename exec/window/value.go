@@ -1,0 +1,110 @@
+package window
+
+import (
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// candidates returns the rows whose value a call may give.
+func (w *window) candidates(call expr.WindowCall) (present, error) {
+	if !call.IgnoreNulls {
+		return present{}, nil
+	}
+	return w.findPresent(w.column(call.Args[0]).Nulls)
+}
+
+// offsets is the second argument of a call, which is 1 if it is left out.
+type offsets struct{ given *vector.Vector }
+
+func (w *window) offsets(call expr.WindowCall) offsets {
+	if len(call.Args) < 2 {
+		return offsets{}
+	}
+	return offsets{w.column(call.Args[1])}
+}
+
+func (o offsets) isNull(row int) bool { return o.given != nil && o.given.IsNull(row) }
+
+func (o offsets) at(row int) int64 {
+	if o.given == nil {
+		return 1
+	}
+	return clampOffset(o.given.Words[row])
+}
+
+// neighbour returns lag or lead, which look in a direction and ignore the frame.
+func neighbour(direction int64) func(*window, expr.WindowCall) (*vector.Vector, error) {
+	return func(w *window, call expr.WindowCall) (*vector.Vector, error) {
+		p, err := w.candidates(call)
+		if err != nil {
+			return nil, err
+		}
+		defer p.free(w.account)
+		offsets, hasDefault := w.offsets(call), len(call.Args) > 2
+		return w.pick(w.valuesAndDefaults(call), func(picks []int32, from int) {
+			for i := range picks {
+				row := from + i
+				pick, first, last := int32(row), w.partitions.start(row), w.partitions.end(row)
+				if steps := direction * offsets.at(row); steps > 0 {
+					pick = p.nth(p.countBefore(pick+1)+steps-1, first, last)
+				} else if steps < 0 {
+					pick = p.nth(p.countBefore(pick)+steps, first, last)
+				}
+				if offsets.isNull(row) {
+					pick = nowhere
+				} else if pick == nowhere && hasDefault {
+					pick = int32(w.rows.Rows + row)
+				}
+				picks[i] = pick
+			}
+		})
+	}
+}
+
+// valuesAndDefaults returns the values of lag or lead, followed by its defaults if it has any.
+func (w *window) valuesAndDefaults(call expr.WindowCall) *vector.Vector {
+	if len(call.Args) < 3 {
+		return w.column(call.Args[0])
+	}
+	both := vector.NewBuilder(call.Output.ValueType, w.account)
+	both.Reserve(2 * w.rows.Rows)
+	both.Append(w.column(call.Args[0]))
+	both.Append(w.column(call.Args[2]))
+	return both.Vector()
+}
+
+func (w *window) nthValue(call expr.WindowCall) (*vector.Vector, error) {
+	offsets := w.offsets(call)
+	if offsets.given != nil {
+		if err := checkPositive(call, offsets.given); err != nil {
+			return nil, err
+		}
+	}
+	return w.pickInFrame(call, func(p *present, row int) int64 {
+		if offsets.isNull(row) {
+			return nowhere
+		}
+		return p.countBefore(w.frames.starts[row]) + offsets.at(row) - 1
+	})
+}
+
+func (w *window) lastValue(call expr.WindowCall) (*vector.Vector, error) {
+	return w.pickInFrame(call, func(p *present, row int) int64 { return p.countBefore(w.frames.ends[row]) - 1 })
+}
+
+// pickInFrame gives each row the candidate whose number is chosen for it, if that is in its frame.
+func (w *window) pickInFrame(call expr.WindowCall, choose func(p *present, row int) int64) (*vector.Vector, error) {
+	if err := w.findFrames(call.Frame); err != nil {
+		return nil, err
+	}
+	p, err := w.candidates(call)
+	if err != nil {
+		return nil, err
+	}
+	defer p.free(w.account)
+	return w.pick(w.column(call.Args[0]), func(picks []int32, from int) {
+		for i := range picks {
+			picks[i] = p.nth(choose(&p, from+i), w.frames.starts[from+i], w.frames.ends[from+i])
+		}
+	})
+}

@@ -1,0 +1,184 @@
+// Package window computes window calls.
+//
+// A partition is the rows that agree on PARTITION BY, and peers are those in it that
+// also agree on ORDER BY. Once the rows are sorted both are runs of consecutive rows,
+// and so is a row's frame, the rows that a call sees from it. Calls are computed a column
+// at a time, across partitions, so that many small ones cost no more than one large one.
+package window
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/minisql/minisql/internal/aggregate"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/kernel"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/order"
+	"github.com/minisql/minisql/internal/parallel"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+	"github.com/minisql/minisql/planner/physical"
+)
+
+// Compute takes all the rows of some partitions, and returns them in any order with a
+// column added for each call. The result lives as long as both rows and the account.
+func Compute(ctx context.Context, rows *vector.Batch, columns []expr.Column, op *physical.Window, threads int, account *memory.Account) (*vector.Batch, error) {
+	w := &window{ctx: ctx, threads: threads, account: account, columns: columns, rows: rows, orderBy: order.Keys(op.OrderBy, columns)}
+	for _, column := range op.PartitionBy {
+		w.partitionBy = append(w.partitionBy, order.Key{Column: expr.Position(columns, column.ID)})
+	}
+	defer w.free()
+	if err := w.sort(); err != nil {
+		return nil, err
+	}
+	out := &vector.Batch{Columns: slices.Clone(w.rows.Columns), Rows: rows.Rows, Node: rows.Node}
+	for _, call := range op.Calls {
+		column, err := w.compute(call)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		out.Columns = append(out.Columns, column)
+	}
+	return out, nil
+}
+
+type window struct {
+	ctx     context.Context
+	threads int
+	account *memory.Account
+
+	columns              []expr.Column
+	rows                 *vector.Batch
+	partitionBy, orderBy []order.Key
+
+	partitions, peers runs   // peers are found when first needed
+	frames            frames // of the last call that needed any
+}
+
+func (w *window) free() {
+	for _, s := range [][]int32{w.partitions.of, w.partitions.starts, w.peers.of, w.peers.starts, w.frames.starts, w.frames.ends} {
+		memory.Free(w.account, s)
+	}
+}
+
+func (w *window) compute(call expr.WindowCall) (*vector.Vector, error) {
+	switch {
+	case w.rows.Rows == 0:
+		return vector.Of(call.Output.ValueType), nil
+	case aggregate.IsWindow(call.Name):
+		return functions[call.Name](w, call)
+	}
+	return w.aggregate(call)
+}
+
+// functions computes what package aggregate types as window functions.
+var functions = map[string]func(*window, expr.WindowCall) (*vector.Vector, error){
+	"row_number":   (*window).rowNumber,
+	"rank":         (*window).rank,
+	"dense_rank":   (*window).denseRank,
+	"percent_rank": (*window).percentRank,
+	"cume_dist":    (*window).cumulativeDistribution,
+	"ntile":        (*window).ntile,
+	"lag":          neighbour(-1),
+	"lead":         neighbour(+1),
+	"first_value":  (*window).nthValue,
+	"nth_value":    (*window).nthValue,
+	"last_value":   (*window).lastValue,
+}
+
+func (w *window) sort() (err error) {
+	if keys := slices.Concat(w.partitionBy, w.orderBy); len(keys) > 0 {
+		sorted, err := order.Sort(w.ctx, w.rows, keys, w.threads, w.account)
+		if err != nil {
+			return err
+		}
+		defer memory.Free(w.account, sorted)
+		if !slices.IsSorted(sorted) {
+			w.rows = &vector.Batch{Columns: slices.Clone(w.rows.Columns), Rows: w.rows.Rows}
+			for i, column := range w.rows.Columns {
+				if w.rows.Columns[i], err = w.gather(column, sorted); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	w.partitions, err = w.findRuns(w.partitionBy)
+	return err
+}
+
+// each runs a loop over all the rows, a range at a time.
+func (w *window) each(loop func(from, to int)) error {
+	return parallel.Ranges(w.ctx, w.threads, w.rows.Rows, loop)
+}
+
+// inOrder is each for a loop that carries something from one range to the next.
+func (w *window) inOrder(loop func(from, to int)) error {
+	return parallel.Ranges(w.ctx, 1, w.rows.Rows, loop)
+}
+
+func (w *window) column(c expr.Column) *vector.Vector {
+	return w.rows.Columns[expr.Position(w.columns, c.ID)]
+}
+
+// newColumn returns a vector with a row for each of the window's, whose words the caller must write.
+func (w *window) newColumn(t types.Type) *vector.Vector {
+	return (&vector.Buffer{Account: w.account}).Reset(t, w.rows.Rows)
+}
+
+func (w *window) newRows() []int32 { return memory.Scratch[int32](w.account, w.rows.Rows) }
+
+// gather returns the given row of v for each of the window's.
+func (w *window) gather(v *vector.Vector, rows []int32) (*vector.Vector, error) {
+	out := w.newColumn(v.Type)
+	out.Pool, out.Bounds, out.Constant = v.Pool, v.Bounds, v.Constant
+	if v.High != nil {
+		out.High = memory.Scratch[int64](w.account, len(rows))
+	}
+	if v.Nulls != nil {
+		out.Nulls = memory.Scratch[bool](w.account, len(rows))
+	}
+	return out, w.each(func(from, to int) {
+		kernel.Gather(out.Words[from:], v.Words, rows[from:to])
+		if v.High != nil {
+			kernel.Gather(out.High[from:], v.High, rows[from:to])
+		}
+		if v.Nulls != nil {
+			kernel.Gather(out.Nulls[from:], v.Nulls, rows[from:to])
+		}
+	})
+}
+
+// nowhere, as a row number, stands for NULL.
+const nowhere = -1
+
+// pick returns for each row the row of v that choose gives it, which may be nowhere.
+func (w *window) pick(v *vector.Vector, choose func(picks []int32, from int)) (*vector.Vector, error) {
+	picks, missing := w.newRows(), memory.Scratch[bool](w.account, w.rows.Rows)
+	defer memory.Free(w.account, picks)
+	err := w.each(func(from, to int) {
+		choose(picks[from:to], from)
+		for row := from; row < to; row++ {
+			missing[row] = picks[row] == nowhere || v.IsNull(int(picks[row]))
+			picks[row] = max(picks[row], 0)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	values := *v
+	values.Nulls, values.Constant = nil, false
+	out, err := w.gather(&values, picks)
+	out.Nulls = w.unlessNone(missing)
+	return out, err
+}
+
+// unlessNone returns NULL flags, or nil if none is set.
+func (w *window) unlessNone(nulls []bool) []bool {
+	if slices.Contains(nulls, true) {
+		return nulls
+	}
+	memory.Free(w.account, nulls)
+	return nil
+}
