@@ -133,3 +133,71 @@ func Narrow[T Unsigned](out []T, in []int64, base int64) {
 		out[i] = T(in[i] - base)
 	}
 }
+
+// AppendDigit sets out to out*radix + (words-base).
+func AppendDigit(out, words []int64, base, radix int64) {
+	words = words[:len(out)]
+	for i := range out {
+		out[i] = out[i]*radix + words[i] - base
+	}
+}
+
+// WhereSign selects the rows whose number is negative, or those whose number is not.
+// out must be as long as numbers.
+func WhereSign(out, numbers []int32, negative bool) []int32 {
+	n, want := 0, Bit(!negative)
+	for i, number := range numbers {
+		out[n] = int32(i)
+		n += int(uint32(number)>>31) ^ want
+	}
+	return out[:n]
+}
+
+// Lookup sets out[i] to cells[words[i]-base] - 1. The last cell stands for every word beyond.
+func Lookup(out []int32, words []int64, base int64, cells []int32) {
+	out, last := out[:len(words)], uint64(len(cells)-1)
+	for i, word := range words {
+		out[i] = cells[min(uint64(word-base), last)] - 1
+	}
+}
+
+// IsAscending reports whether no word is less than the one before.
+func IsAscending(words []int64) bool {
+	for i := 1; i < len(words); i++ {
+		if words[i] < words[i-1] {
+			return false
+		}
+	}
+	return true
+}
+
+// AnyNegative reports whether any number is negative.
+func AnyNegative(numbers []int32) bool {
+	var all int32
+	for _, number := range numbers {
+		all |= number
+	}
+	return all < 0
+}
+
+// NumberRuns numbers each run of equal words, counting on from next, and selects the rows
+// that start one. A run of the previous word has number next-1. out must be as long as words.
+func NumberRuns(numbers, out []int32, words []int64, previous int64, next int32) []int32 {
+	numbers, n := numbers[:len(words)], 0
+	for i, word := range words {
+		out[n] = int32(i)
+		n += Bit(word != previous)
+		numbers[i], previous = next-1+int32(n), word
+	}
+	return out[:n]
+}
+
+// Touch brings pairs[2*places[row]] into cache for each row, with the misses overlapping.
+//
+//go:noinline
+func Touch(pairs []int64, places, rows []int32) (sum int64) {
+	for _, row := range rows {
+		sum += pairs[2*int(places[row])]
+	}
+	return sum
+}

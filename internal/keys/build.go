@@ -1,0 +1,222 @@
+package keys
+
+import (
+	"slices"
+
+	"github.com/minisql/minisql/internal/kernel"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// An indexBuilder fills an index without locks: it finds every row's place in the
+// shape, and then each worker links the rows whose places are in a range of its own.
+type indexBuilder struct {
+	*Index
+	workers  int
+	parallel Parallel
+	account  *memory.Account
+
+	words  []int64
+	places []int32 // None for a row that can match nothing
+}
+
+const (
+	// pieceRows is the least work worth a task.
+	pieceRows = 1 << 15
+	// maxOwners caps the workers that link rows, since each reads every place.
+	maxOwners = 16
+)
+
+func (b *indexBuilder) build() {
+	rows := b.columns[0].Len()
+	b.places = memory.Scratch[int32](b.account, rows)
+	b.next = memory.Scratch[int32](b.account, rows)
+	b.reduce()
+
+	// The limits keep each shape within about 32 bytes a key, as a hash table is.
+	switch bounds, _ := b.packing.bounds(); {
+	case b.packing != nil && bounds.Span() < uint64(min(max(6*rows, 1<<13), 1<<31-2)):
+		b.buildArray(bounds)
+	case b.packing != nil && bounds.Span() < uint64(max(128*rows, 1<<17)) && !b.hasNulls():
+		b.buildRanked(bounds)
+	default:
+		b.buildHashed()
+	}
+
+	memory.Free(b.account, b.places)
+	if !b.packing.isIdentity() {
+		memory.Free(b.account, b.words)
+	}
+	if !b.repeats.Load() {
+		memory.Free(b.account, b.next)
+		b.next = nil
+	}
+}
+
+func (b *indexBuilder) inPieces(run func(from, to int)) {
+	rows := len(b.places)
+	b.parallel((rows+pieceRows-1)/pieceRows, func(task int) { run(task*pieceRows, min(rows, (task+1)*pieceRows)) })
+}
+
+// reduce works out each row's word.
+func (b *indexBuilder) reduce() {
+	if b.packing.isIdentity() {
+		b.words = b.columns[0].Words
+		return
+	}
+	b.words = memory.Scratch[int64](b.account, len(b.places))
+	b.inPieces(func(from, to int) {
+		piece := make([]*vector.Vector, len(b.columns))
+		for c, v := range b.columns {
+			slice := v.Slice(from, to)
+			piece[c] = &slice
+		}
+		if b.packing == nil {
+			vector.Hash(memory.As[uint64](b.words[from:to]), piece...)
+		} else {
+			b.packing.pack(b.words[from:to], piece)
+		}
+	})
+}
+
+func (b *indexBuilder) hasNulls() bool {
+	return slices.ContainsFunc(b.columns, func(v *vector.Vector) bool { return slices.Contains(v.Nulls, true) })
+}
+
+// place works out each row's place.
+func (b *indexBuilder) place(locate func(out []int32, words []int64)) {
+	b.inPieces(func(from, to int) {
+		locate(b.places[from:to], b.words[from:to])
+		kernel.Fill(b.next[from:to], None)
+		for c, v := range b.columns {
+			if v.Nulls != nil && !b.nullSafe[c] {
+				for i, null := range v.Nulls[from:to] {
+					b.places[from+i] |= -int32(kernel.Bit(null))
+				}
+			}
+		}
+	})
+}
+
+// byOwner splits size places among workers. Each is given its rows a batch at a
+// time, last first, so that pushing them on the fronts of chains leaves those in order.
+func (b *indexBuilder) byOwner(size int, link func(owner int, rows []int32, end int)) {
+	owners := max(1, min(b.workers, maxOwners, len(b.places)/pieceRows))
+	b.parallel(owners, func(owner int) {
+		start, end := size*owner/owners, size*(owner+1)/owners
+		rows := make([]int32, min(vector.BatchRows, len(b.places)))
+		for to := len(b.places); to > 0; to -= len(rows) {
+			n := 0
+			for row := to - 1; row >= max(0, to-len(rows)); row-- {
+				rows[n] = int32(row)
+				n += kernel.Bit(uint32(b.places[row]-int32(start)) < uint32(end-start))
+			}
+			link(owner, rows[:n], end)
+		}
+	})
+}
+
+func (b *indexBuilder) buildArray(bounds vector.Bounds) {
+	a := newArray(bounds, b.account)
+	b.shape = a
+	b.place(func(out []int32, words []int64) { kernel.Narrow(memory.As[uint32](out), words, a.base) })
+	b.linkCells(a.cells)
+}
+
+func (b *indexBuilder) buildRanked(bounds vector.Bounds) {
+	r := newRanked(bounds, b.words, b.account)
+	b.shape = r
+	b.place(r.locate)
+	b.linkCells(r.cells)
+}
+
+func (b *indexBuilder) linkCells(cells []int32) {
+	b.byOwner(len(cells), func(_ int, rows []int32, _ int) {
+		places, next, met := b.places, b.next, int32(0)
+		for _, row := range rows {
+			cell := &cells[places[row]]
+			if *cell != 0 {
+				next[row] = *cell - 1
+			}
+			met, *cell = met|*cell, row+1
+		}
+		b.noteRepeats(met != 0)
+	})
+}
+
+func (b *indexBuilder) noteRepeats(seen bool) {
+	if seen && !b.repeats.Load() {
+		b.repeats.Store(true)
+	}
+}
+
+func (b *indexBuilder) buildHashed() {
+	h := newHashed(len(b.places), b.account)
+	b.shape = h
+	b.place(h.locate)
+	var overflow [maxOwners][]int32
+	b.byOwner(int(h.size), func(owner int, rows []int32, end int) {
+		overflow[owner] = b.linkSlots(h.slots[:2*end], rows, overflow[owner])
+	})
+	for _, row := range slices.Concat(overflow[:]...) {
+		b.noteRepeats(b.push(h.slot(b.words[row]), b.words[row], row))
+	}
+	if b.packing == nil && b.repeats.Load() {
+		b.inPieces(b.checkChains)
+	}
+	if b.collided.Load() {
+		b.separate(h)
+	}
+}
+
+// linkSlots links rows, and adds to overflow those whose search runs past the last of slots.
+func (b *indexBuilder) linkSlots(slots []int64, rows, overflow []int32) []int32 {
+	kernel.Touch(slots, b.places, rows)
+	met := false
+	for _, row := range rows {
+		word, at := b.words[row], 2*int(b.places[row])
+		for at < len(slots) && slots[at+1] != 0 && slots[at] != word {
+			at += 2
+		}
+		if at == len(slots) {
+			overflow = append(overflow, row)
+		} else if b.push(slots[at:at+2], word, row) {
+			met = true
+		}
+	}
+	b.noteRepeats(met)
+	return overflow
+}
+
+// push puts a row on the front of a slot's chain, and reports whether it had one.
+func (b *indexBuilder) push(slot []int64, word int64, row int32) bool {
+	head := slot[1]
+	if slot[0], slot[1] = word, int64(row+1); head != 0 {
+		b.next[row] = int32(head - 1)
+	}
+	return head != 0
+}
+
+// checkChains notes whether rows were chained for their hashes whose keys differ.
+func (b *indexBuilder) checkChains(from, to int) {
+	s := Scratch{numbers: b.next}
+	rows := kernel.WhereSign(make([]int32, to-from), b.next[from:to], false)
+	for i := range rows {
+		rows[i] += int32(from)
+	}
+	if len(s.mismatches(rows, b.columns, b.columns)) > 0 {
+		b.collided.Store(true)
+	}
+}
+
+// separate links all rows again, slowly, filing a key whose hash is taken under the next free word.
+func (b *indexBuilder) separate(h *hashed) {
+	clear(h.slots)
+	kernel.Fill(b.next, None)
+	for row := int32(len(b.places) - 1); row >= 0; row-- {
+		if b.places[row] != None {
+			slot, word := b.ownSlot(b.words[row], b.columns, row)
+			b.push(slot, word, row)
+		}
+	}
+}

@@ -1,0 +1,51 @@
+package keys
+
+import (
+	"github.com/minisql/minisql/internal/kernel"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// Scratch is one worker's room for lookups, in any number of tables and indexes.
+// What a lookup returns is valid until the next one with the same scratch.
+type Scratch struct {
+	Account *memory.Account
+
+	words                  []int64
+	numbers, rows, matches []int32
+	different              []bool
+}
+
+func (s *Scratch) resize(rows int) {
+	s.words = memory.Resize(s.Account, s.words[:0], rows)
+	s.numbers = memory.Resize(s.Account, s.numbers[:0], rows)
+	s.rows = memory.Resize(s.Account, s.rows[:0], rows)
+}
+
+func (s *Scratch) hash(columns []*vector.Vector) []int64 {
+	vector.Hash(memory.As[uint64](s.words), columns...)
+	return s.words
+}
+
+// mismatches returns those of rows whose key is not the stored key with their number.
+// It overwrites rows.
+func (s *Scratch) mismatches(rows []int32, columns, stored []*vector.Vector) []int32 {
+	s.matches = memory.Resize(s.Account, s.matches[:0], len(rows))
+	s.different = memory.Extend(s.Account, s.different[:0], len(rows))
+	kernel.Gather(s.matches, s.numbers, rows)
+	for c, v := range columns {
+		vector.MarkDifferent(s.different, v, rows, stored[c], s.matches)
+	}
+	wrong := kernel.WhereFlag(s.matches, s.different, true)
+	kernel.Gather(rows, rows, wrong)
+	return rows[:len(wrong)]
+}
+
+func sameKey(a []*vector.Vector, i int32, b []*vector.Vector, j int32) bool {
+	for c := range a {
+		if vector.Compare(a[c], int(i), b[c], int(j)) != 0 {
+			return false
+		}
+	}
+	return true
+}
