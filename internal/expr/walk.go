@@ -80,3 +80,12 @@ func Types(columns []Column) []types.Type {
 	}
 	return list
 }
+
+// Positions returns where each of wanted is in columns.
+func Positions(columns, wanted []Column) []int {
+	positions := make([]int, len(wanted))
+	for i, column := range wanted {
+		positions[i] = Position(columns, column.ID)
+	}
+	return positions
+}

@@ -118,3 +118,20 @@ func isNull(columns []*vector.Vector, row int) bool {
 	}
 	return false
 }
+
+// Mask clears the bits of a stored column's rows that are not in the filter,
+// NULLs aside, and reports whether it could do so without unpacking them.
+func (f *Filter) Mask(mask []uint64, p *vector.Packed) bool {
+	if !f.Exact || p.Bounds.Union(f.Bounds).Bits() > 31 {
+		return false
+	}
+	switch offset := uint32(p.Base() - f.Bounds.Min); p.Width {
+	case 1:
+		kernel.MaskBitmap(mask, p.Data, offset, f.bits)
+	case 2:
+		kernel.MaskBitmap(mask, memory.As[uint16](p.Data), offset, f.bits)
+	default:
+		kernel.MaskBitmap(mask, memory.As[uint32](p.Data), offset, f.bits)
+	}
+	return true
+}

@@ -104,3 +104,34 @@ func WhereFlag(out []int32, flags []bool, want bool) []int32 {
 	}
 	return out[:n]
 }
+
+// ByteSet is a set of byte values: value v is bit v%128/16 of element v%16 + 16*(v/128).
+// That is the order in which a vector shuffle looks it up.
+type ByteSet [32]byte
+
+// Add puts a value in the set.
+func (s *ByteSet) Add(value byte) { s[value%16+value/128*16] |= 1 << (value / 16 % 8) }
+
+// MaskByteSet clears the bit of each row whose value is not in set.
+func MaskByteSet(mask []uint64, in []byte, set *ByteSet) {
+	for i, value := range in {
+		absent := ^set[value%16+value/128*16] >> (value / 16 % 8) & 1
+		mask[i/64] &^= uint64(absent) << (i % 64)
+	}
+}
+
+// MaskBitmap clears the bit of each row for which bit value+offset of bitmap is clear.
+// The sum wraps at 32 bits, and the bitmap's last bit must be clear: it stands for all beyond.
+func MaskBitmap[T uint8 | uint16 | uint32](mask []uint64, in []T, offset uint32, bitmap []uint64) {
+	last := uint32(len(bitmap)*64 - 1)
+	for w := 0; len(in) > 0; w++ {
+		n := min(64, len(in))
+		var present uint64
+		for i, value := range in[:n] {
+			bit := min(uint32(value)+offset, last)
+			present |= bitmap[bit/64] >> (bit % 64) & 1 << (i & 63)
+		}
+		mask[w] &= present
+		in = in[n:]
+	}
+}

@@ -201,3 +201,30 @@ func Touch(pairs []int64, places, rows []int32) (sum int64) {
 	}
 	return sum
 }
+
+// SortByBucket lists in out the rows of each bucket in turn, and sets starts[b]
+// to where bucket b begins. starts has one element more than there are buckets.
+func SortByBucket(out, starts []int32, buckets []uint64) {
+	clear(starts)
+	for _, bucket := range buckets {
+		starts[bucket]++
+	}
+	for b := 1; b < len(starts); b++ {
+		starts[b] += starts[b-1]
+	}
+	for row := len(buckets) - 1; row >= 0; row-- {
+		at := starts[buckets[row]] - 1
+		starts[buckets[row]], out[at] = at, int32(row)
+	}
+}
+
+// SelectionSlack is the room that a selection needs beyond its rows, as some loops write several at a time.
+const SelectionSlack = 64
+
+// Offset sets out[i] to rows[i]+by.
+func Offset(out, rows []int32, by int32) {
+	out = out[:len(rows)]
+	for i, row := range rows {
+		out[i] = row + by
+	}
+}

@@ -15,6 +15,7 @@ type indexBuilder struct {
 	workers  int
 	parallel Parallel
 	account  *memory.Account
+	err      error // once set, no further step runs
 
 	words  []int64
 	places []int32 // None for a row that can match nothing
@@ -31,7 +32,9 @@ func (b *indexBuilder) build() {
 	rows := b.columns[0].Len()
 	b.places = memory.Scratch[int32](b.account, rows)
 	b.next = memory.Scratch[int32](b.account, rows)
-	b.reduce()
+	if b.reduce(); b.err != nil {
+		return
+	}
 
 	// The limits keep each shape within about 32 bytes a key, as a hash table is.
 	switch bounds, _ := b.packing.bounds(); {
@@ -53,9 +56,15 @@ func (b *indexBuilder) build() {
 	}
 }
 
+func (b *indexBuilder) inParallel(tasks int, run func(task int)) {
+	if b.err == nil {
+		b.err = b.parallel(tasks, run)
+	}
+}
+
 func (b *indexBuilder) inPieces(run func(from, to int)) {
 	rows := len(b.places)
-	b.parallel((rows+pieceRows-1)/pieceRows, func(task int) { run(task*pieceRows, min(rows, (task+1)*pieceRows)) })
+	b.inParallel((rows+pieceRows-1)/pieceRows, func(task int) { run(task*pieceRows, min(rows, (task+1)*pieceRows)) })
 }
 
 // reduce works out each row's word.
@@ -102,7 +111,7 @@ func (b *indexBuilder) place(locate func(out []int32, words []int64)) {
 // time, last first, so that pushing them on the fronts of chains leaves those in order.
 func (b *indexBuilder) byOwner(size int, link func(owner int, rows []int32, end int)) {
 	owners := max(1, min(b.workers, maxOwners, len(b.places)/pieceRows))
-	b.parallel(owners, func(owner int) {
+	b.inParallel(owners, func(owner int) {
 		start, end := size*owner/owners, size*(owner+1)/owners
 		rows := make([]int32, min(vector.BatchRows, len(b.places)))
 		for to := len(b.places); to > 0; to -= len(rows) {

@@ -21,15 +21,15 @@ type Index struct {
 	collided atomic.Bool // different keys share a hash, and so for now a chain
 }
 
-// Parallel runs some tasks, perhaps at once, and waits for them.
-type Parallel func(tasks int, run func(task int))
+// Parallel runs some tasks, perhaps at once, and waits for them, unless it is cancelled.
+type Parallel func(tasks int, run func(task int)) error
 
 // NewIndex indexes rows by columns, which it keeps. A NULL matches nothing unless its column is nullSafe.
-func NewIndex(columns []*vector.Vector, nullSafe []bool, workers int, parallel Parallel, account *memory.Account) *Index {
+func NewIndex(columns []*vector.Vector, nullSafe []bool, workers int, parallel Parallel, account *memory.Account) (*Index, error) {
 	x := &Index{columns: columns, nullSafe: nullSafe, packing: exactPacking(columns, nullSafe)}
 	b := &indexBuilder{Index: x, workers: workers, parallel: parallel, account: account}
 	b.build()
-	return x
+	return x, b.err
 }
 
 func exactPacking(columns []*vector.Vector, nullSafe []bool) packing {
@@ -49,9 +49,10 @@ func exactPacking(columns []*vector.Vector, nullSafe []bool) packing {
 // Next returns each row's successor in its chain, or None. It is nil if no key repeats.
 func (x *Index) Next() []int32 { return x.next }
 
-// Find returns the first row that has each key of probe, or None.
-func (x *Index) Find(probe []*vector.Vector, s *Scratch) []int32 {
-	s.resize(probe[0].Len())
+// Find returns the first row that has each key of batch, or None.
+func (x *Index) Find(batch *vector.Batch, s *Scratch) []int32 {
+	probe := batch.Columns
+	s.resize(batch.Rows)
 	if x.packing == nil {
 		x.shape.find(s.numbers, s.hash(probe), s.rows)
 		x.verify(probe, s)

@@ -16,9 +16,15 @@ type Scratch struct {
 	different              []bool
 }
 
-func (s *Scratch) resize(rows int) {
-	s.words = memory.Resize(s.Account, s.words[:0], rows)
+// Numbers returns room for the result of a lookup.
+func (s *Scratch) Numbers(rows int) []int32 {
 	s.numbers = memory.Resize(s.Account, s.numbers[:0], rows)
+	return s.numbers
+}
+
+func (s *Scratch) resize(rows int) {
+	s.Numbers(rows)
+	s.words = memory.Resize(s.Account, s.words[:0], rows)
 	s.rows = memory.Resize(s.Account, s.rows[:0], rows)
 }
 
@@ -42,10 +48,5 @@ func (s *Scratch) mismatches(rows []int32, columns, stored []*vector.Vector) []i
 }
 
 func sameKey(a []*vector.Vector, i int32, b []*vector.Vector, j int32) bool {
-	for c := range a {
-		if vector.Compare(a[c], int(i), b[c], int(j)) != 0 {
-			return false
-		}
-	}
-	return true
+	return vector.CompareRows(a, int(i), b, int(j)) == 0
 }

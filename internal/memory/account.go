@@ -55,6 +55,9 @@ type Account struct {
 	blocks     map[unsafe.Pointer]*block
 }
 
+// Sibling opens another account for the same owner, for memory that can go back sooner.
+func (a *Account) Sibling() *Account { return a.budget.Open(a.owner) }
+
 // Reserve counts bytes that the owner allocates by itself.
 func (a *Account) Reserve(bytes int64) {
 	if a == nil {
@@ -81,6 +84,13 @@ func (a *Account) Release(bytes int64) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	a.held -= bytes
+}
+
+// Held returns what the account holds now.
+func (a *Account) Held() int64 {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return a.held
 }
 
 // Peak returns the most that the account has held.

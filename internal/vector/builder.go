@@ -216,6 +216,9 @@ func (b *BatchBuilder) Len() int { return b.batch.Rows }
 // Batch returns the rows. It follows later changes to the builder.
 func (b *BatchBuilder) Batch() *Batch { return &b.batch }
 
+// Column returns one column's builder.
+func (b *BatchBuilder) Column(i int) *Builder { return b.builders[i] }
+
 // Reserve makes room for rows in all.
 func (b *BatchBuilder) Reserve(rows int) {
 	for _, builder := range b.builders {

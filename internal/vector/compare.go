@@ -24,6 +24,16 @@ func Compare(a *Vector, i int, b *Vector, j int) int {
 	return cmp.Compare(x, y)
 }
 
+// CompareRows orders row i of some columns against row j of others, column by column.
+func CompareRows(a []*Vector, i int, b []*Vector, j int) int {
+	for c := range a {
+		if order := Compare(a[c], i, b[c], j); order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
 // MarkDifferent sets different[k] where row aRows[k] of a is distinct from row bRows[k] of b.
 func MarkDifferent(different []bool, a *Vector, aRows []int32, b *Vector, bRows []int32) {
 	different, bRows = different[:len(aRows)], bRows[:len(aRows)]

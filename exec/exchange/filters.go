@@ -1,0 +1,120 @@
+package exchange
+
+import (
+	"slices"
+
+	"github.com/minisql/minisql/exec/flow"
+	"github.com/minisql/minisql/internal/filter"
+	"github.com/minisql/minisql/internal/kernel"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/order"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// The node that settles a filter's shape, and merges it when that is shorter.
+const coordinator = 0
+
+// LocalFilters returns for each node a filter of its own keys, against which about so many rows will be tested in all.
+func LocalFilters(s *flow.Scope, keys flow.Rows, tests float64) ([]*filter.Filter, error) {
+	filters := make([]*filter.Filter, s.Nodes)
+	return filters, s.Run(s.Nodes, func(_ *flow.Worker, node int) error {
+		shape := filter.Choose(filter.Summarize(keys[node].Columns), tests/float64(s.Nodes))
+		digests := shape.Digests(keys[node].Columns, s.Account)
+		filters[node] = filter.New(shape, digests, s.Account)
+		memory.Free(s.Account, digests)
+		return nil
+	})
+}
+
+// ShareFilters returns for each node a filter of all nodes' keys.
+func (n *Network) ShareFilters(s *flow.Scope, keys flow.Rows, tests float64) ([]*filter.Filter, error) {
+	shape, err := n.agreeOnShape(s, keys, tests)
+	if err != nil {
+		return nil, err
+	}
+	frames, distinct := make([][]byte, s.Nodes), make([]int64, s.Nodes)
+	err = s.Run(s.Nodes, func(_ *flow.Worker, node int) (err error) {
+		if keys[node].Rows > 0 {
+			frames[node], distinct[node], err = encodeDigests(s, shape.Digests(keys[node].Columns, s.Account))
+		}
+		return err
+	})
+	direct, merged := filter.RouteBytes(float64(kernel.Sum(distinct)), shape.Span(), s.Nodes)
+	if senders := slices.DeleteFunc(distinct, func(n int64) bool { return n == 0 }); err == nil && merged < direct && len(senders) > 1 {
+		frames, err = n.merge(s, frames)
+	}
+	if err != nil {
+		return nil, err
+	}
+	filters := make([]*filter.Filter, s.Nodes)
+	return filters, s.Run(s.Nodes, func(_ *flow.Worker, node int) error {
+		digests, err := n.receiveDigests(s, frames, node)
+		filters[node] = filter.New(shape, digests, s.Account)
+		memory.Free(s.Account, digests)
+		return err
+	})
+}
+
+// agreeOnShape has the coordinator add up the nodes' summaries, and tell them the total.
+func (n *Network) agreeOnShape(s *flow.Scope, keys flow.Rows, tests float64) (filter.Shape, error) {
+	total := filter.Summary{Bounds: vector.NoBounds}
+	for node, own := range keys {
+		received, err := n.send(s, node, coordinator, filter.Summarize(own.Columns).Encode())
+		if err != nil {
+			return filter.Shape{}, err
+		}
+		total = total.Merge(filter.DecodeSummary(received))
+	}
+	for node := range keys {
+		received, err := n.send(s, coordinator, node, total.Encode())
+		if err != nil {
+			return filter.Shape{}, err
+		}
+		total = filter.DecodeSummary(received)
+	}
+	return filter.Choose(total, tests), nil
+}
+
+// merge replaces the nodes' frames with one that the coordinator makes of them all.
+func (n *Network) merge(s *flow.Scope, frames [][]byte) ([][]byte, error) {
+	digests, err := n.receiveDigests(s, frames, coordinator)
+	if err != nil {
+		return nil, err
+	}
+	merged := make([][]byte, s.Nodes)
+	merged[coordinator], _, err = encodeDigests(s, digests)
+	return merged, err
+}
+
+func (n *Network) receiveDigests(s *flow.Scope, frames [][]byte, to int) (digests []int64, err error) {
+	for from, frame := range frames {
+		if frame == nil {
+			continue
+		}
+		if frame, err = n.send(s, from, to, frame); err != nil {
+			return nil, err
+		}
+		digests = filter.Decode(digests, frame, s.Account)
+	}
+	return digests, nil
+}
+
+// encodeDigests frees digests, and returns the distinct ones as a frame, and their number.
+func encodeDigests(s *flow.Scope, digests []int64) ([]byte, int64, error) {
+	defer memory.Free(s.Account, digests)
+	if !kernel.IsAscending(digests) {
+		column := &vector.Vector{Type: types.BigInt, Words: digests, Bounds: vector.Unbounded}
+		unsorted := &vector.Batch{Columns: []*vector.Vector{column}, Rows: len(digests)}
+		rows, err := order.Sort(s.Context, unsorted, []order.Key{{}}, 1, s.Account)
+		if err != nil {
+			return nil, 0, err
+		}
+		digests = memory.Scratch[int64](s.Account, len(rows))
+		defer memory.Free(s.Account, digests)
+		kernel.Gather(digests, column.Words, rows)
+		memory.Free(s.Account, rows)
+	}
+	digests = slices.Compact(digests)
+	return filter.Encode(digests, s.Account), int64(len(digests)), nil
+}

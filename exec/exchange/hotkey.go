@@ -1,0 +1,66 @@
+package exchange
+
+import (
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+	"github.com/minisql/minisql/planner/physical"
+)
+
+// A keySample finds the commonest keys among evenly spaced rows, in little memory
+// (Misra and Gries, "Finding repeated elements", 1982).
+type keySample struct {
+	rows       int
+	candidates map[uint64]*candidate
+}
+
+type candidate struct {
+	key            []types.Value
+	credit, counts int // counts is exact since the key last became a candidate
+}
+
+func (s *keySample) add(keys *vector.Batch, hashes []uint64) {
+	const mostCandidates, stride = 64, 31
+	if s.candidates == nil {
+		s.candidates = map[uint64]*candidate{}
+	}
+	for row := 0; row < len(hashes); row += stride {
+		s.rows++
+		switch c := s.candidates[hashes[row]]; {
+		case c != nil:
+			c.credit, c.counts = c.credit+1, c.counts+1
+		case len(s.candidates) < mostCandidates:
+			s.candidates[hashes[row]] = &candidate{rowOf(keys, row), 1, 1}
+		default:
+			for hash, c := range s.candidates {
+				if c.credit--; c.credit == 0 {
+					delete(s.candidates, hash)
+				}
+			}
+		}
+	}
+}
+
+func rowOf(b *vector.Batch, row int) []types.Value {
+	values := make([]types.Value, len(b.Columns))
+	for i, column := range b.Columns {
+		values[i] = column.Value(row)
+	}
+	return values
+}
+
+// reportHotKey names the commonest key, if it alone is at least half of a node's fair share.
+func reportHotKey(measured *physical.Measured, senders []*sender) {
+	const fewestRows = 100
+	rows, counts, hottest := 0, map[uint64]int{}, candidate{}
+	for _, e := range senders {
+		rows += e.sample.rows
+		for hash, c := range e.sample.candidates {
+			if counts[hash] += c.counts; counts[hash] > hottest.counts {
+				hottest = candidate{key: c.key, counts: counts[hash]}
+			}
+		}
+	}
+	if share := float64(hottest.counts) / float64(rows); rows >= fewestRows && share*float64(len(measured.BytesByNode)) >= 0.5 {
+		measured.HotKey, measured.HotShare = hottest.key, share
+	}
+}

@@ -1,0 +1,141 @@
+// Package exec runs physical plans.
+//
+// [Run] walks the plan from the root. Running an operator means pushing all its
+// rows into a sink (see package flow): one that streams wraps the sink and runs its
+// input into that, and one that must see everything runs its input first. So the
+// call stack is the schedule, and a join's build side is done before its probe side starts.
+//
+// The larger operators have packages of their own: scan, join, group, window and exchange.
+package exec
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/minisql/minisql/catalog/options"
+	"github.com/minisql/minisql/exec/exchange"
+	"github.com/minisql/minisql/exec/flow"
+	"github.com/minisql/minisql/exec/group"
+	"github.com/minisql/minisql/exec/scan"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/vector"
+	"github.com/minisql/minisql/planner/physical"
+)
+
+// Environment is what a plan runs in.
+type Environment struct {
+	Options options.Values
+	Budget  *memory.Budget
+	Cache   *Cache
+	// Analyze asks for each operator's time and hot key too.
+	Analyze bool
+	// Progress, if set, is told how many of the chunks to be scanned are done, by one worker at a time.
+	Progress func(done, total int64)
+	// Wire, if set, carries every frame between nodes, and returns it as received. Workers call it at once.
+	Wire func(frame []byte) ([]byte, error)
+}
+
+// Run runs a plan, and passes its rows to emit in order, one call at a time.
+// The profile is never nil: after a failure it tells what had been done.
+func Run(ctx context.Context, plan *physical.Plan, env Environment, emit func(*vector.Batch) error) (profile *physical.Profile, err error) {
+	q := newQuery(ctx, plan, env)
+	profile = q.profile
+	defer q.close()
+	defer memory.Catch(&err)
+	return profile, q.deliver(plan, emit)
+}
+
+// A query is one run of a plan. Only the goroutine that called Run changes it.
+type query struct {
+	Environment
+	pool     *flow.Pool
+	network  *exchange.Network
+	profile  *physical.Profile
+	progress *progress
+
+	filters    map[*physical.RuntimeFilter]*runtimeFilter
+	broadcasts map[*physical.Exchange]*physical.Join // those that may turn into hash exchanges
+	shared     map[*physical.Shared]flow.Rows
+	sharing    *memory.Account
+	entries    []*entry // of the cache, in use
+}
+
+func newQuery(ctx context.Context, plan *physical.Plan, env Environment) *query {
+	q := &query{
+		Environment: env,
+		pool:        flow.NewPool(ctx, env.Options.Threads, plan.Nodes, cmp.Or(env.Options.Stress.BatchRows, vector.BatchRows)),
+		network:     exchange.NewNetwork(plan.Nodes, env.Wire),
+		progress:    newProgress(plan, env.Progress),
+		filters:     map[*physical.RuntimeFilter]*runtimeFilter{},
+		broadcasts:  map[*physical.Exchange]*physical.Join{},
+		shared:      map[*physical.Shared]flow.Rows{},
+		sharing:     env.Budget.Open("a shared result"),
+	}
+	q.pool.Timed = env.Analyze
+	q.profile = &physical.Profile{
+		Operators:   map[physical.Operator]*physical.Measured{},
+		FilterBytes: map[*physical.RuntimeFilter]int64{},
+		Traffic:     q.network.Traffic,
+	}
+	return q
+}
+
+func (q *query) close() {
+	q.sharing.Close()
+	for _, e := range q.entries {
+		q.Cache.release(e)
+	}
+}
+
+// source returns op as the input of the operator that runs in parent.
+func (q *query) source(parent *flow.Scope, op physical.Operator) flow.Source {
+	return func(out flow.Sink) error {
+		s := q.newScope(nameOf(op))
+		q.profile.Operators[op] = s.Measured
+		defer closeScope(s)
+		return metered(s, parent, out, func(out flow.Sink) error { return q.run(s, op, out) })
+	}
+}
+
+func (q *query) run(s *flow.Scope, op physical.Operator, out flow.Sink) error {
+	var input flow.Source
+	if inputs := op.Inputs(); len(inputs) == 1 {
+		input = q.source(s, inputs[0])
+	}
+	switch op := op.(type) {
+	case *physical.Scan:
+		filters, err := q.runtimeFilters(op.Filters, op.Table.Statistics.Rows)
+		if err != nil {
+			return err
+		}
+		return scan.Run(s, op, filters, q.progress.advance, out)
+	case *physical.Filter:
+		filters, err := q.runtimeFilters(op.Filters, op.Input.Info().Estimate.Rows)
+		if err != nil {
+			return err
+		}
+		return input(scan.Filter(s, op, filters, out))
+	case *physical.Values:
+		return runValues(s, op, out)
+	case *physical.Series:
+		return runSeries(s, op, out)
+	case *physical.Reuse:
+		return q.runReuse(s, op, out)
+	case *physical.Union:
+		return q.runUnion(s, op, out)
+	case *physical.Project:
+		return input(project(s, op, out))
+	case *physical.Limit:
+		return runLimit(s, op, input, out)
+	case *physical.Sort:
+		return runSort(s, op, input, out)
+	case *physical.Window:
+		return runWindow(s, op, input, out)
+	case *physical.Aggregate:
+		return group.Run(s, op, input, out)
+	case *physical.Exchange:
+		return q.runExchange(s, op, input, out)
+	default:
+		return q.runJoin(s, op.(*physical.Join), out)
+	}
+}

@@ -1,0 +1,90 @@
+// Package group aggregates each node's rows.
+//
+// Every worker first groups what it is given in a table of its own. Their partial
+// results go into buckets by key, and each part is then merged by one worker. When a
+// table outgrows the cache it is emptied into the buckets, and when it is not shrinking
+// its input it is bypassed. Calls that cannot be merged, such as a median, send their raw rows.
+package group
+
+import (
+	"github.com/minisql/minisql/exec/flow"
+	"github.com/minisql/minisql/internal/aggregate"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/keys"
+	"github.com/minisql/minisql/internal/vector"
+	"github.com/minisql/minisql/planner/physical"
+)
+
+// Run pushes the groups of input into out.
+func Run(s *flow.Scope, op *physical.Aggregate, input flow.Source, out flow.Sink) error {
+	first := grouping{op.Input.Info().Columns, op.Keys, op.Calls}
+	last, merges := first.merging(op.Columns)
+	if !merges {
+		last = first
+	}
+	buckets := flow.NewBuckets(s, expr.Types(last.input), expr.Positions(last.input, last.keys))
+	var err error
+	if merges {
+		err = preaggregate(s, op, first, input, buckets)
+	} else {
+		err = input(buckets.Sink)
+	}
+	if err != nil {
+		return err
+	}
+	parts, err := buckets.Parts()
+	if err != nil {
+		return err
+	}
+	if len(parts) == 0 && len(op.Keys) == 0 && !op.Partial {
+		parts = []flow.Part{{}}
+	}
+	return finish(s, last, parts, out)
+}
+
+// A grouping is what to compute from rows with the given columns.
+type grouping struct {
+	input, keys []expr.Column
+	calls       []expr.Aggregate
+}
+
+// merging returns the grouping that merges g's results, if there is one.
+func (g grouping) merging(results []expr.Column) (grouping, bool) {
+	merged := grouping{input: results, keys: g.keys}
+	for _, call := range g.calls {
+		merge, ok := aggregate.Merge(call, call.Output)
+		if !ok {
+			return merged, false
+		}
+		merged.calls = append(merged.calls, merge)
+	}
+	return merged, true
+}
+
+// finish groups each part whole, and pushes its groups on.
+func finish(s *flow.Scope, g grouping, parts []flow.Part, out flow.Sink) error {
+	expected := 0
+	for _, part := range parts {
+		expected = max(expected, part.Rows)
+	}
+	tables := flow.PerWorker(s, func(*flow.Worker) *groups {
+		return newGroups(g, expected, &keys.Scratch{Account: s.Account})
+	})
+	views := s.Buffers(len(g.input))
+	return s.Feed(len(parts), out, func(w *flow.Worker, task int, next flow.Stage) error {
+		table := tables.For(w)
+		table.reset()
+		add := flow.Step{Do: func(b *vector.Batch) error {
+			if err := s.Err(); err != nil {
+				return err
+			}
+			return table.add(b)
+		}}
+		if err := s.PushPart(parts[task], views.For(w), add); err != nil {
+			return err
+		}
+		return s.InBatches(0, table.count(), func(from, to int) error {
+			return table.emit(from, to, parts[task].Node, next)
+		})
+	})
+}

@@ -1,0 +1,169 @@
+package group
+
+import (
+	"slices"
+
+	"github.com/minisql/minisql/exec/flow"
+	"github.com/minisql/minisql/internal/aggregate"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/kernel"
+	"github.com/minisql/minisql/internal/keys"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// groups is a table of keys, and the state of each call for each key.
+type groups struct {
+	keys         *keys.Table // nil if there are none, and so one group
+	keyPositions []int
+	calls        []call
+	scratch      *keys.Scratch
+	rows         int // added since the last reset
+
+	picked, out vector.Batch
+	keyViews    []vector.Buffer
+}
+
+type call struct {
+	state    aggregate.State
+	args     []int
+	distinct *distinctArgs
+}
+
+func newGroups(g grouping, expected int, scratch *keys.Scratch) *groups {
+	account := scratch.Account
+	t := &groups{keyPositions: expr.Positions(g.input, g.keys), scratch: scratch, keyViews: make([]vector.Buffer, len(g.keys))}
+	if len(g.keys) > 0 {
+		t.keys = keys.NewTable(expr.Types(g.keys), expected, account)
+	}
+	for _, c := range g.calls {
+		args := slices.Clone(c.Args)
+		for _, key := range c.OrderBy {
+			args = append(args, key.Column)
+		}
+		t.calls = append(t.calls, call{state: aggregate.New(c, account), args: expr.Positions(g.input, args)})
+		if c.Distinct {
+			t.calls[len(t.calls)-1].distinct = newDistinctArgs(args, expected, account)
+		}
+	}
+	return t
+}
+
+func (t *groups) count() int {
+	if t.keys == nil {
+		return 1
+	}
+	return t.keys.Len()
+}
+
+func (t *groups) reset() {
+	if t.keys != nil {
+		t.keys.Reset()
+	}
+	t.rows = 0
+	for _, c := range t.calls {
+		c.state.Reset()
+		if c.distinct != nil {
+			c.distinct.seen.Reset()
+		}
+	}
+}
+
+func (t *groups) add(b *vector.Batch) error {
+	t.rows += b.Rows
+	var numbers []int32
+	if t.keys != nil {
+		numbers = t.keys.Insert(flow.Pick(&t.picked, b, t.keyPositions), t.scratch)
+	}
+	return t.accumulate(b, numbers, t.count())
+}
+
+// accumulate adds each row of b to the group with its number, or to the only group if numbers is nil.
+func (t *groups) accumulate(b *vector.Batch, numbers []int32, count int) (err error) {
+	for _, c := range t.calls {
+		c.state.Resize(count)
+		switch args := flow.Pick(&t.picked, b, c.args); {
+		case c.distinct != nil:
+			err = c.state.Add(c.distinct.unseen(numbers, args))
+		case numbers == nil:
+			err = c.state.AddAll(b.Rows, args.Columns)
+		default:
+			err = c.state.Add(numbers, args.Columns)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// emit pushes groups from to to.
+func (t *groups) emit(from, to, node int, next flow.Stage) error {
+	t.out.Columns, t.out.Node = t.out.Columns[:0], node
+	for i := range t.keyViews {
+		t.out.Columns = append(t.out.Columns, t.keyViews[i].View(t.keys.Keys().Columns[i], from, to))
+	}
+	return t.pushWithResults(from, to, next)
+}
+
+// passOn pushes each row of b as a group of its own. The table must be empty.
+func (t *groups) passOn(b *vector.Batch, next flow.Stage) error {
+	defer t.reset()
+	numbers := t.scratch.Numbers(b.Rows)
+	kernel.Sequence(numbers, 0)
+	if err := t.accumulate(b, numbers, b.Rows); err != nil {
+		return err
+	}
+	flow.Pick(&t.out, b, t.keyPositions)
+	return t.pushWithResults(0, b.Rows, next)
+}
+
+func (t *groups) pushWithResults(from, to int, next flow.Stage) error {
+	for _, c := range t.calls {
+		c.state.Resize(max(to, t.count()))
+		result, err := c.state.Result(from, to)
+		if err != nil {
+			return err
+		}
+		t.out.Columns = append(t.out.Columns, result)
+	}
+	t.out.Rows = to - from
+	return next.Push(&t.out)
+}
+
+// distinctArgs remembers which arguments each group has had.
+type distinctArgs struct {
+	seen    *keys.Table // keyed by the group's number and then the arguments
+	scratch keys.Scratch
+	number  vector.Buffer
+	key     vector.Batch
+	fresh   *vector.BatchBuffer
+}
+
+func newDistinctArgs(args []expr.Column, expected int, account *memory.Account) *distinctArgs {
+	return &distinctArgs{
+		seen:    keys.NewTable(append([]types.Type{types.Integer}, expr.Types(args)...), expected, account),
+		scratch: keys.Scratch{Account: account},
+		number:  vector.Buffer{Account: account},
+		fresh:   vector.NewBatchBuffer(account, 1+len(args)),
+	}
+}
+
+// unseen returns the rows whose arguments are new to their group.
+func (d *distinctArgs) unseen(numbers []int32, args *vector.Batch) ([]int32, []*vector.Vector) {
+	number := d.number.Reset(types.Integer, args.Rows)
+	if numbers == nil {
+		clear(number.Words)
+	} else {
+		kernel.Widen(number.Words, memory.As[uint32](numbers), 0)
+	}
+	d.key = vector.Batch{Columns: append(append(d.key.Columns[:0], number), args.Columns...), Rows: args.Rows}
+	known := d.seen.Len()
+	d.seen.Insert(&d.key, &d.scratch)
+
+	fresh := d.fresh.View(d.seen.Keys(), known, d.seen.Len())
+	numbers = d.scratch.Numbers(fresh.Rows)
+	kernel.Narrow(memory.As[uint32](numbers), fresh.Columns[0].Words, 0)
+	return numbers, fresh.Columns[1:]
+}

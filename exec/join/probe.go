@@ -1,0 +1,205 @@
+package join
+
+import (
+	"github.com/minisql/minisql/exec/flow"
+	"github.com/minisql/minisql/internal/eval"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/kernel"
+	"github.com/minisql/minisql/internal/keys"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/vector"
+	"github.com/minisql/minisql/planner/physical"
+)
+
+// Probe streams input past a build side, and pushes the join's rows into out.
+func Probe(s *flow.Scope, op *physical.Join, built *Built, input flow.Source, out flow.Sink) error {
+	wants := wantsOf(op)
+	if built.Rows.Len() == 0 && !wants.probe.unmatched {
+		return nil
+	}
+	probers := flow.PerWorker(s, func(w *flow.Worker) *prober { return newProber(s, op, built, out(w)) })
+	if err := input(flow.Into(probers)); err != nil || !wants.build.any() {
+		return err
+	}
+	return emitBuildRows(s, op, built, probers.All(), out)
+}
+
+// A prober is one worker's instance of a join.
+type prober struct {
+	wants
+	scope *flow.Scope
+	built *Built
+	next  flow.Stage
+
+	keyPositions []int
+	keyColumns   vector.Batch
+	scratch      keys.Scratch
+	residual     *eval.Filter
+	tested, out  *assembler
+
+	candidates, probeRows, buildRows []int32
+	probeMatched                     []bool
+	buildMatched                     []bitset // for each node
+}
+
+type bitset []uint64
+
+func (b bitset) add(row int32)      { b[row>>6] |= 1 << (row & 63) }
+func (b bitset) has(row int32) bool { return b[row>>6]>>(row&63)&1 != 0 }
+
+func newProber(s *flow.Scope, op *physical.Join, built *Built, next flow.Stage) *prober {
+	probeKeys, _ := KeyColumns(op)
+	p := &prober{
+		wants: wantsOf(op), scope: s, built: built, next: next,
+		keyPositions: expr.Positions(op.Probe.Info().Columns, probeKeys),
+		scratch:      keys.Scratch{Account: s.Account},
+		out:          newAssembler(op, op.Columns, s.Account),
+		buildMatched: make([]bitset, s.Nodes),
+	}
+	if len(op.Residual) > 0 {
+		reads := expr.Reads(op.Residual...)
+		columns := append(reads.Keep(op.Probe.Info().Columns), reads.Keep(op.Build.Info().Columns)...)
+		p.residual, p.tested = eval.CompileFilter(op.Residual, columns, s.Account), newAssembler(op, columns, s.Account)
+	}
+	return p
+}
+
+func (p *prober) Flush() error { return p.next.Flush() }
+
+func (p *prober) Push(b *vector.Batch) error {
+	finder, account := p.built.finders[b.Node], p.scope.Account
+	first := finder.Find(flow.Pick(&p.keyColumns, b, p.keyPositions), &p.scratch)
+	p.candidates = memory.Resize(account, p.candidates[:0], b.Rows)
+	p.candidates = kernel.WhereSign(p.candidates, first, false)
+	if p.probe.any() {
+		p.probeMatched = memory.Extend(account, p.probeMatched[:0], b.Rows)
+	}
+	if p.build.any() && p.buildMatched[b.Node] == nil {
+		p.buildMatched[b.Node] = memory.Make[uint64](account, p.built.Rows[b.Node].Rows/64+1)
+	}
+
+	var err error
+	switch {
+	case p.residual == nil && !p.pairs:
+		p.noteMatches(b.Node, first, finder.Next())
+	case finder.Next() == nil && len(p.candidates) == b.Rows:
+		err = p.take(b, p.candidates, first, true)
+	case finder.Next() == nil:
+		p.buildRows = memory.Resize(account, p.buildRows[:0], len(p.candidates))
+		kernel.Gather(p.buildRows, first, p.candidates)
+		err = p.take(b, p.candidates, p.buildRows, false)
+	default:
+		err = p.walkChains(b, first, finder.Next())
+	}
+	if err != nil || !p.probe.any() {
+		return err
+	}
+	return p.emitProbeRows(b)
+}
+
+// noteMatches serves a join that only asks whether rows have candidates.
+func (p *prober) noteMatches(node int, first, next []int32) {
+	if p.probe.any() {
+		for _, row := range p.candidates {
+			p.probeMatched[row] = true
+		}
+		return
+	}
+	matched := p.buildMatched[node]
+	for _, candidate := range p.candidates {
+		row := first[candidate]
+		if next == nil {
+			matched.add(row)
+			continue
+		}
+		for ; row != keys.None && !matched.has(row); row = next[row] {
+			matched.add(row)
+		}
+	}
+}
+
+// walkChains pairs each probe row with all its candidates, a batch of pairs at a time.
+func (p *prober) walkChains(b *vector.Batch, first, next []int32) error {
+	size := p.scope.BatchRows
+	p.probeRows = memory.Resize(p.scope.Account, p.probeRows[:0], size)
+	p.buildRows = memory.Resize(p.scope.Account, p.buildRows[:0], size)
+	probeRows, buildRows, n := p.probeRows, p.buildRows[:len(p.probeRows)], 0
+	for _, probeRow := range p.candidates {
+		for row := first[probeRow]; row != keys.None; row = next[row] {
+			probeRows[n], buildRows[n] = probeRow, row
+			if n++; n < size {
+				continue
+			}
+			if err := p.take(b, probeRows, buildRows, false); err != nil {
+				return err
+			}
+			if n = 0; !p.pairs && p.probe.any() && p.probeMatched[probeRow] {
+				break
+			}
+		}
+	}
+	return p.take(b, probeRows[:n], buildRows[:n], false)
+}
+
+// take tests candidate pairs, and notes or emits those that match. whole says that probeRows is all of b, in order.
+func (p *prober) take(b *vector.Batch, probeRows, buildRows []int32, whole bool) error {
+	build := p.built.Rows[b.Node]
+	if p.residual != nil && len(probeRows) > 0 {
+		passed, err := p.residual.Select(p.tested.pairs(b, probeRows, whole, build, buildRows))
+		if err != nil {
+			return err
+		}
+		whole = whole && len(passed) == len(probeRows)
+		kernel.Gather(probeRows, probeRows, passed)
+		kernel.Gather(buildRows, buildRows, passed)
+		probeRows, buildRows = probeRows[:len(passed)], buildRows[:len(passed)]
+	}
+	if p.probe.any() {
+		for _, row := range probeRows {
+			p.probeMatched[row] = true
+		}
+	}
+	if p.build.any() {
+		matched := p.buildMatched[b.Node]
+		for _, row := range buildRows {
+			matched.add(row)
+		}
+	}
+	if !p.pairs || len(probeRows) == 0 {
+		return p.scope.Err()
+	}
+	return p.next.Push(p.out.pairs(b, probeRows, whole, build, buildRows))
+}
+
+func (p *prober) emitProbeRows(b *vector.Batch) error {
+	rows := p.probe.choose(p.candidates[:b.Rows], p.probeMatched)
+	if len(rows) == 0 {
+		return nil
+	}
+	return p.next.Push(p.out.alone(probeSide, b, rows, p.probeMatched, p.built.Rows[b.Node]))
+}
+
+// emitBuildRows pushes the build rows that the join wants alone, now that every probe row has had its chance.
+func emitBuildRows(s *flow.Scope, op *physical.Join, built *Built, probers []*prober, out flow.Sink) error {
+	morsels, wanted := built.Rows.Morsels(), wantsOf(op).build
+	emitters := flow.PerWorker(s, func(w *flow.Worker) *prober { return newProber(s, op, built, out(w)) })
+	views := s.Buffers(len(op.Build.Info().Columns))
+	return s.Feed(len(morsels), out, func(w *flow.Worker, task int, next flow.Stage) error {
+		m, e := morsels[task], emitters.For(w)
+		return s.InBatches(m.From, m.To, func(from, to int) error {
+			matched := memory.Extend(s.Account, e.probeMatched[:0], to-from)
+			e.probeMatched, e.candidates = matched, memory.Resize(s.Account, e.candidates[:0], to-from)
+			for _, p := range probers {
+				if bits := p.buildMatched[m.Node]; bits != nil {
+					for i := range matched {
+						matched[i] = kernel.Bit(matched[i])|kernel.Bit(bits.has(int32(from+i))) != 0
+					}
+				}
+			}
+			if rows := wanted.choose(e.candidates, matched); len(rows) > 0 {
+				return next.Push(e.out.alone(buildSide, views.For(w).View(built.Rows[m.Node], from, to), rows, matched, nil))
+			}
+			return nil
+		})
+	})
+}

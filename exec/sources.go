@@ -1,0 +1,89 @@
+package exec
+
+import (
+	"github.com/minisql/minisql/exec/flow"
+	"github.com/minisql/minisql/internal/eval"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/vector"
+	"github.com/minisql/minisql/planner/physical"
+)
+
+func runValues(s *flow.Scope, op *physical.Values, out flow.Sink) error {
+	return s.Feed(1, out, func(_ *flow.Worker, _ int, next flow.Stage) error {
+		rows := vector.NewBatchBuilder(expr.Types(op.Columns), s.Account)
+		return s.InBatches(0, len(op.Rows), func(from, to int) error {
+			rows.Reset()
+			for _, row := range op.Rows[from:to] {
+				for i, cell := range row {
+					value, err := eval.Value(cell)
+					if err != nil {
+						return err
+					}
+					rows.Column(i).AppendValue(value)
+				}
+			}
+			rows.Batch().Rows = to - from
+			return next.Push(rows.Batch())
+		})
+	})
+}
+
+// runSeries deals the values to the nodes in runs, and makes a morsel of several of one node's.
+func runSeries(s *flow.Scope, op *physical.Series, out flow.Sink) error {
+	if op.Count <= 0 {
+		return nil
+	}
+	const runsPerMorsel = flow.MorselRows / vector.BatchRows
+	nodes := int64(s.Nodes)
+	run := min(vector.BatchRows, (op.Count-1)/nodes+1)
+	round := runsPerMorsel * run * nodes
+	buffers := s.Buffers(1)
+	return s.Feed(int(((op.Count-1)/round+1)*nodes), out, func(w *flow.Worker, task int, next flow.Stage) error {
+		b, node := buffers.For(w), int64(task)%nodes
+		first := int64(task)/nodes*round + node*run
+		for i := int64(0); i < runsPerMorsel && first < op.Count; i, first = i+1, first+run*nodes {
+			v := b.Buffers[0].Reset(op.Start.Type, int(min(run, op.Count-first)))
+			for row := range v.Words {
+				v.Words[row] = op.Start.Word + (first+int64(row))*op.Step
+			}
+			ends := [2]int64{v.Words[0], v.Words[v.Len()-1]}
+			v.Bounds = vector.Bounds{Min: min(ends[0], ends[1]), Max: max(ends[0], ends[1])}
+			if err := next.Push(&vector.Batch{Columns: []*vector.Vector{v}[:len(op.Columns)], Rows: v.Len(), Node: int(node)}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// runReuse reads a shared result, computing it if this is its first reader.
+func (q *query) runReuse(s *flow.Scope, op *physical.Reuse, out flow.Sink) error {
+	columns := op.Source.Root.Info().Columns
+	rows, done := q.shared[op.Source]
+	if !done {
+		var err error
+		if rows, err = s.On(q.sharing).Collect(expr.Types(columns), q.source(s, op.Source.Root)); err != nil {
+			return err
+		}
+		q.shared[op.Source] = rows
+	}
+	return s.Emit(pick(rows, columns, op.Reads), out)
+}
+
+// pick returns the wanted columns of rows.
+func pick(rows flow.Rows, columns, wanted []expr.Column) flow.Rows {
+	positions, picked := expr.Positions(columns, wanted), make(flow.Rows, len(rows))
+	for node, b := range rows {
+		picked[node] = flow.Pick(new(vector.Batch), b, positions)
+	}
+	return picked
+}
+
+func (q *query) runUnion(s *flow.Scope, op *physical.Union, out flow.Sink) error {
+	for _, arm := range op.Arms {
+		if err := q.source(s, arm)(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}

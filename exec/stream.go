@@ -1,0 +1,87 @@
+package exec
+
+import (
+	"errors"
+	"math"
+
+	"github.com/minisql/minisql/exec/flow"
+	"github.com/minisql/minisql/internal/eval"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/vector"
+	"github.com/minisql/minisql/planner/logical"
+	"github.com/minisql/minisql/planner/physical"
+)
+
+func project(s *flow.Scope, op *physical.Project, out flow.Sink) flow.Sink {
+	return flow.Through(s, out, func(next flow.Stage) func(*vector.Batch) error {
+		program, result := eval.Compile(op.Values, op.Input.Info().Columns, s.Account), new(vector.Batch)
+		return func(b *vector.Batch) error {
+			columns, err := program.Run(b)
+			if err != nil {
+				return err
+			}
+			*result = vector.Batch{Columns: columns, Rows: b.Rows, Node: b.Node}
+			return next.Push(result)
+		}
+	})
+}
+
+// runLimit counts each node's rows in order, and stops its input once no node wants more.
+func runLimit(s *flow.Scope, op *physical.Limit, input flow.Source, out flow.Sink) error {
+	if op.Count == 0 {
+		return nil
+	}
+	end := int64(math.MaxInt64)
+	if op.Count != logical.NoLimit && op.Count < end-op.Offset {
+		end = op.Offset + op.Count
+	}
+	seen, unsatisfied := make([]int64, s.Nodes), s.Nodes
+	if isOnFirstNode(op.Input) {
+		unsatisfied = 1
+	}
+	satisfied := errors.New("the limit has its rows") // this limit's own, so that no other takes it
+	counter := flow.Through(s, out, func(next flow.Stage) func(*vector.Batch) error {
+		view := vector.NewBatchBuffer(s.Account, len(op.Columns))
+		return func(b *vector.Batch) error {
+			before := seen[b.Node]
+			seen[b.Node] += int64(b.Rows)
+			from, to := max(before, op.Offset), min(seen[b.Node], end)
+			if from >= to {
+				return nil
+			}
+			if err := next.Push(view.View(b, int(from-before), int(to-before))); err != nil || to < end {
+				return err
+			}
+			// The morsel may go on for a long time, and a later limit may be waiting for these rows.
+			if err := next.Flush(); err != nil {
+				return err
+			}
+			if unsatisfied--; unsatisfied == 0 {
+				return satisfied
+			}
+			return nil
+		}
+	})
+	if err := input(flow.InOrder(s, expr.Types(op.Columns), counter)); !errors.Is(err, satisfied) {
+		return err
+	}
+	return nil
+}
+
+// isOnFirstNode reports whether op is sure to produce rows only on node 0.
+func isOnFirstNode(op physical.Operator) bool {
+	switch op := op.(type) {
+	case *physical.Exchange:
+		return op.Route == physical.ToFirst
+	case *physical.Scan:
+		return len(op.Only) == 1 && op.Only[0] == 0
+	case *physical.Series, *physical.Reuse:
+		return false
+	}
+	for _, input := range op.Inputs() {
+		if !isOnFirstNode(input) {
+			return false
+		}
+	}
+	return true
+}
