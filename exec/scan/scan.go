@@ -128,6 +128,6 @@ func (c *scanner) applyMasks() {
 		}
 	}
 	if kept < rows {
-		c.keep(kernel.MaskRows(c.room(), c.mask))
+		c.keep(kernel.MaskRows(c.room(), c.mask, kept))
 	}
 }

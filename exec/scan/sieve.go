@@ -65,7 +65,7 @@ func (v *sieve) count() int {
 
 // room returns memory for a selection of any of the rows.
 func (v *sieve) room() []int32 {
-	v.rows = memory.Resize(v.scope.Account, v.rows[:0], v.total+kernel.SelectionSlack)
+	v.rows = memory.Resize(v.scope.Account, v.rows[:0], (v.total+63)&^63)
 	return v.rows
 }
 

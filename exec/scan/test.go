@@ -8,7 +8,6 @@ import (
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/filter"
 	"github.com/minisql/minisql/internal/function"
-	"github.com/minisql/minisql/internal/kernel"
 	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/internal/vector"
 )
@@ -85,7 +84,7 @@ func filterTest(f RuntimeFilter, columns []expr.Column, account *memory.Account)
 		digests []int64
 	)
 	t.selectRows = func(b *vector.Batch) ([]int32, error) {
-		rows = memory.Resize(account, rows[:0], b.Rows+kernel.SelectionSlack)
+		rows = memory.Resize(account, rows[:0], b.Rows)
 		digests = memory.Resize(account, digests[:0], b.Rows)
 		return f.ByNode[b.Node].Select(rows, digests, flow.Pick(&keys, b, t.reads).Columns), nil
 	}

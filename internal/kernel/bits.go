@@ -28,13 +28,17 @@ func PackBits(out []byte, words []int64, base int64, width int) {
 		}
 		return
 	}
+	if i := vectorRows(len(words)); i > 0 {
+		packBitsAVX2(i, at(out[:i/8*width+Slack]), at(words), width, base)
+		out, words = out[i/8*width:], words[i:]
+	}
 	var pending uint64
-	mask, at, filled := uint64(1)<<width-1, uint(0), uint(0)
+	mask, end, filled := uint64(1)<<width-1, uint(0), uint(0)
 	for _, word := range words {
 		pending |= (uint64(word-base) & mask) << (filled & 63)
 		filled += uint(width)
-		binary.LittleEndian.PutUint64(out[at:at+8], pending)
-		at += filled / 8
+		binary.LittleEndian.PutUint64(out[end:end+8], pending)
+		end += filled / 8
 		pending >>= filled & 56
 		filled &= 7
 	}
@@ -43,15 +47,27 @@ func PackBits(out []byte, words []int64, base int64, width int) {
 // UnpackBits undoes PackBits.
 func UnpackBits(out []int64, in []byte, base int64, width int) {
 	mask, bit := uint64(1)<<width-1, uint(0)
+	if i := vectorRows(len(out)); i > 0 {
+		var shifts [8]int64
+		for lane := range shifts {
+			shifts[lane] = int64(lane * width % 8)
+		}
+		unpackBitsAVX2(i, at(out), at(in[:i/8*width+Slack]), at(shifts[:]), width, base, mask)
+		out, in = out[i:], in[i/8*width:]
+	}
 	for i := range out {
-		at := bit / 8
-		out[i] = base + int64(binary.LittleEndian.Uint64(in[at:at+8])>>(bit%8)&mask)
+		start := bit / 8
+		out[i] = base + int64(binary.LittleEndian.Uint64(in[start:start+8])>>(bit%8)&mask)
 		bit += uint(width)
 	}
 }
 
 // MaskRange clears the bit of each row whose value is outside low to low+span.
 func MaskRange[T Unsigned](mask []uint64, in []T, low, span T) {
+	if i := vectorRows(len(in)) &^ 63; i > 0 {
+		maskRangeAVX2(i, at(mask[:i/64]), at(in), widthOf(in), uint64(low), uint64(span))
+		mask, in = mask[i/64:], in[i:]
+	}
 	for w := 0; len(in) > 0; w++ {
 		n := min(64, len(in))
 		var inside uint64
@@ -63,8 +79,12 @@ func MaskRange[T Unsigned](mask []uint64, in []T, low, span T) {
 	}
 }
 
-// MaskRows selects the rows whose bit is set. out must have room for every bit of mask.
-func MaskRows(out []int32, mask []uint64) []int32 {
+// MaskRows selects the rows whose bit is set, which are count in all. out must have room for every bit of mask.
+func MaskRows(out []int32, mask []uint64, count int) []int32 {
+	// With under one row to two words, most words are skipped at a glance.
+	if i := vectorRows(64 * len(mask)); i > 0 && 2*count > len(mask) {
+		return out[:maskRowsAVX2(i, at(out[:i]), places(), at(mask))]
+	}
 	n := 0
 	for w, word := range mask {
 		for ; word != 0; word &= word - 1 {
@@ -83,12 +103,16 @@ func CountBits(mask []uint64) (n int) {
 	return n
 }
 
-// WhereInBitmap selects the rows for which bit word-base is set. The bitmap's last
-// bit must be clear: it stands for every word beyond. out must be as long as words.
+// WhereInBitmap selects the rows for which bit word-base is set. The bitmap has at most
+// 2^32 bits, and its last must be clear: it stands for every word beyond. out must be as long as words.
 func WhereInBitmap(out []int32, words []int64, base int64, bitmap []uint64) []int32 {
-	n, last := 0, uint64(len(bitmap))*64-1
-	for i, word := range words {
-		bit := min(uint64(word-base), last)
+	out = out[:len(words)]
+	n, i, last := 0, vectorRows(len(words)), uint64(len(bitmap))*64-1
+	if i > 0 {
+		n = whereInBitmapAVX2(i, at(out), places(), at(words), at(bitmap), base, last)
+	}
+	for ; i < len(words); i++ {
+		bit := min(uint64(words[i]-base), last)
 		out[n] = int32(i)
 		n += int(bitmap[bit/64] >> (bit % 64) & 1)
 	}
@@ -114,6 +138,10 @@ func (s *ByteSet) Add(value byte) { s[value%16+value/128*16] |= 1 << (value / 16
 
 // MaskByteSet clears the bit of each row whose value is not in set.
 func MaskByteSet(mask []uint64, in []byte, set *ByteSet) {
+	if i := vectorRows(len(in)) &^ 63; i > 0 {
+		maskByteSetAVX2(i, at(mask[:i/64]), at(in), at(set[:]))
+		mask, in = mask[i/64:], in[i:]
+	}
 	for i, value := range in {
 		absent := ^set[value%16+value/128*16] >> (value / 16 % 8) & 1
 		mask[i/64] &^= uint64(absent) << (i % 64)
@@ -124,6 +152,10 @@ func MaskByteSet(mask []uint64, in []byte, set *ByteSet) {
 // The sum wraps at 32 bits, and the bitmap's last bit must be clear: it stands for all beyond.
 func MaskBitmap[T uint8 | uint16 | uint32](mask []uint64, in []T, offset uint32, bitmap []uint64) {
 	last := uint32(len(bitmap)*64 - 1)
+	if i := vectorRows(len(in)) &^ 63; i > 0 {
+		maskBitmapAVX2(i, at(mask[:i/64]), at(in), at(bitmap), widthOf(in), uint64(offset), uint64(last))
+		mask, in = mask[i/64:], in[i:]
+	}
 	for w := 0; len(in) > 0; w++ {
 		n := min(64, len(in))
 		var present uint64

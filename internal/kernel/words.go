@@ -5,7 +5,11 @@
 // The output's length says how many rows a loop handles, unless it returns a selection.
 package kernel
 
-import "math"
+import (
+	"math"
+
+	"github.com/minisql/minisql/internal/memory"
+)
 
 // Unsigned is the element of a narrow stored column.
 type Unsigned interface {
@@ -22,8 +26,12 @@ func Bit(b bool) int {
 
 // Fill sets every element to value.
 func Fill[T any](out []T, value T) {
-	for i := range out {
+	const byHand = 16
+	for i := range min(len(out), byHand) {
 		out[i] = value
+	}
+	for filled := byHand; filled < len(out); filled *= 2 {
+		copy(out[filled:], out[:filled])
 	}
 }
 
@@ -37,7 +45,11 @@ func Sequence[T int32 | int64](out []T, first T) {
 // Add sets out to a+b, wrapping on overflow.
 func Add(out, a, b []int64) {
 	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		addAVX2(i, at(out), at(a), at(b))
+	}
+	for ; i < len(out); i++ {
 		out[i] = a[i] + b[i]
 	}
 }
@@ -45,7 +57,11 @@ func Add(out, a, b []int64) {
 // Subtract sets out to a-b, wrapping on overflow.
 func Subtract(out, a, b []int64) {
 	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		subtractAVX2(i, at(out), at(a), at(b))
+	}
+	for ; i < len(out); i++ {
 		out[i] = a[i] - b[i]
 	}
 }
@@ -53,7 +69,11 @@ func Subtract(out, a, b []int64) {
 // Multiply sets out to a*b, wrapping on overflow.
 func Multiply(out, a, b []int64) {
 	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		multiplyAVX2(i, at(out), at(a), at(b))
+	}
+	for ; i < len(out); i++ {
 		out[i] = a[i] * b[i]
 	}
 }
@@ -61,7 +81,11 @@ func Multiply(out, a, b []int64) {
 // Less sets out to 1 where a < b and 0 elsewhere, or the reverse if invert is 1.
 func Less(out, a, b []int64, invert int64) {
 	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		lessAVX2(i, at(out), at(a), at(b), invert)
+	}
+	for ; i < len(out); i++ {
 		out[i] = int64(Bit(a[i] < b[i])) ^ invert
 	}
 }
@@ -69,13 +93,22 @@ func Less(out, a, b []int64, invert int64) {
 // Equal sets out to 1 where a = b and 0 elsewhere, or the reverse if invert is 1.
 func Equal(out, a, b []int64, invert int64) {
 	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		equalAVX2(i, at(out), at(a), at(b), invert)
+	}
+	for ; i < len(out); i++ {
 		out[i] = int64(Bit(a[i] == b[i])) ^ invert
 	}
 }
 
 // Sum returns the total of words, wrapping on overflow.
 func Sum(words []int64) (sum int64) {
+	if i := vectorRows(len(words)); i > 0 {
+		var lanes [4]int64
+		sumAVX2(i, at(lanes[:]), at(words))
+		sum, words = Sum(lanes[:]), words[i:]
+	}
 	for _, w := range words {
 		sum += w
 	}
@@ -85,6 +118,12 @@ func Sum(words []int64) (sum int64) {
 // MinMax returns the least and greatest of words. With no words, least > greatest.
 func MinMax(words []int64) (least, greatest int64) {
 	least, greatest = math.MaxInt64, math.MinInt64
+	if i := vectorRows(len(words)); i > 0 {
+		var lanes [8]int64
+		minMaxAVX2(i, at(lanes[:]), at(words))
+		least, greatest = MinMax(lanes[:])
+		words = words[i:]
+	}
 	for _, w := range words {
 		least, greatest = min(least, w), max(greatest, w)
 	}
@@ -94,17 +133,25 @@ func MinMax(words []int64) (least, greatest int64) {
 // Where selects the rows whose word is 1, of words that are all 0 or 1.
 // out must be as long as words.
 func Where(out []int32, words []int64) []int32 {
-	n := 0
-	for i, w := range words {
+	out = out[:len(words)]
+	n, i := 0, vectorRows(len(words))
+	if i > 0 {
+		n = whereAVX2(i, at(out), places(), at(words))
+	}
+	for ; i < len(words); i++ {
 		out[n] = int32(i)
-		n += int(w)
+		n += int(words[i])
 	}
 	return out[:n]
 }
 
 // Gather sets out[i] to in[rows[i]].
-func Gather[T any](out, in []T, rows []int32) {
+func Gather[T memory.Plain](out, in []T, rows []int32) {
 	out = out[:len(rows)]
+	if i := vectorRows(len(rows)); i > 0 && widthOf(in) == 8 {
+		widenRowsAVX2(i, at(out), at(in), at(rows), 8, 0)
+		out, rows = out[i:], rows[i:]
+	}
 	for i, row := range rows {
 		out[i] = in[row]
 	}
@@ -113,7 +160,11 @@ func Gather[T any](out, in []T, rows []int32) {
 // Widen sets out[i] to base+in[i].
 func Widen[T Unsigned](out []int64, in []T, base int64) {
 	in = in[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		widenAVX2(i, at(out), at(in), widthOf(in), base)
+	}
+	for ; i < len(out); i++ {
 		out[i] = base + int64(in[i])
 	}
 }
@@ -121,6 +172,10 @@ func Widen[T Unsigned](out []int64, in []T, base int64) {
 // WidenRows sets out[i] to base+in[rows[i]].
 func WidenRows[T Unsigned](out []int64, in []T, base int64, rows []int32) {
 	out = out[:len(rows)]
+	if i := vectorRows(len(rows)); i > 0 {
+		widenRowsAVX2(i, at(out), at(in), at(rows), widthOf(in), base)
+		out, rows = out[i:], rows[i:]
+	}
 	for i, row := range rows {
 		out[i] = base + int64(in[row])
 	}
@@ -137,7 +192,11 @@ func Narrow[T Unsigned](out []T, in []int64, base int64) {
 // AppendDigit sets out to out*radix + (words-base).
 func AppendDigit(out, words []int64, base, radix int64) {
 	words = words[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		appendDigitAVX2(i, at(out), at(words), base, radix)
+	}
+	for ; i < len(out); i++ {
 		out[i] = out[i]*radix + words[i] - base
 	}
 }
@@ -145,10 +204,14 @@ func AppendDigit(out, words []int64, base, radix int64) {
 // WhereSign selects the rows whose number is negative, or those whose number is not.
 // out must be as long as numbers.
 func WhereSign(out, numbers []int32, negative bool) []int32 {
-	n, want := 0, Bit(!negative)
-	for i, number := range numbers {
+	out = out[:len(numbers)]
+	n, i, invert := 0, vectorRows(len(numbers)), Bit(!negative)
+	if i > 0 {
+		n = whereSignAVX2(i, at(out), places(), at(numbers), uint64(0xff*invert))
+	}
+	for ; i < len(numbers); i++ {
 		out[n] = int32(i)
-		n += int(uint32(number)>>31) ^ want
+		n += int(uint32(numbers[i])>>31) ^ invert
 	}
 	return out[:n]
 }
@@ -156,6 +219,10 @@ func WhereSign(out, numbers []int32, negative bool) []int32 {
 // Lookup sets out[i] to cells[words[i]-base] - 1. The last cell stands for every word beyond.
 func Lookup(out []int32, words []int64, base int64, cells []int32) {
 	out, last := out[:len(words)], uint64(len(cells)-1)
+	if i := vectorRows(len(words)); i > 0 {
+		lookupAVX2(i, at(out), at(words), at(cells), base, last)
+		out, words = out[i:], words[i:]
+	}
 	for i, word := range words {
 		out[i] = cells[min(uint64(word-base), last)] - 1
 	}
@@ -174,6 +241,11 @@ func IsAscending(words []int64) bool {
 // AnyNegative reports whether any number is negative.
 func AnyNegative(numbers []int32) bool {
 	var all int32
+	if pairs := vectorRows(len(numbers) / 2); pairs > 0 {
+		var lanes [8]int32
+		orAVX2(pairs, at(lanes[:]), at(numbers))
+		all, numbers = -int32(Bit(AnyNegative(lanes[:]))), numbers[2*pairs:]
+	}
 	for _, number := range numbers {
 		all |= number
 	}
@@ -217,9 +289,6 @@ func SortByBucket(out, starts []int32, buckets []uint64) {
 		starts[buckets[row]], out[at] = at, int32(row)
 	}
 }
-
-// SelectionSlack is the room that a selection needs beyond its rows, as some loops write several at a time.
-const SelectionSlack = 64
 
 // Offset sets out[i] to rows[i]+by.
 func Offset(out, rows []int32, by int32) {

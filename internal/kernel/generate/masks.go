@@ -1,0 +1,190 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// narrowMask ands each word of the mask with the bits that test gives for every lanes rows.
+func narrowMask(lanes int, test func(row) reg.GPVirtual) {
+	mask := argument("mask")
+	loop(64, func(r row) {
+		word := zeroed()
+		for ahead := 0; ahead < 64; ahead += lanes {
+			bits := test(r.plus(ahead))
+			SHLQ(U8(ahead), bits)
+			ORQ(bits, word)
+		}
+		ANDQ(word, Mem{Base: mask})
+		ADDQ(U8(8), mask)
+	})
+}
+
+// signs returns the top bit of each lane.
+func signs(v reg.VecVirtual, width int) reg.GPVirtual {
+	bits := GP64()
+	map[int]func(Op, Op){1: VPMOVMSKB, 4: VMOVMSKPS, 8: VMOVMSKPD}[width](v, bits.As32())
+	return bits
+}
+
+// prefetch asks for the row that the loop will reach shortly, which the processor would not do across a page.
+func prefetch(r row, in reg.Register, width int) {
+	if r.ahead*width%64 == 0 {
+		PREFETCHT0(r.of(in, width).Offset(1024))
+	}
+}
+
+func masks() {
+	maskRange()
+	maskByteSet()
+	maskBitmap()
+}
+
+// maskRange compares signed, having moved the range to the bottom of the signed numbers.
+func maskRange() {
+	defer twin("maskRange", "mask, in *byte, width int, low, span uint64", "")()
+	in := argument("in")
+	byWidth([]int{1, 2, 4, 8}, func(width int) {
+		low, span, sign := everyLane(argument("low"), width), everyLane(argument("span"), width), constant(1<<(8*width-1), width)
+		VPXOR(sign, low, low)
+		VPXOR(sign, span, span)
+		outside := func(r row) reg.VecVirtual {
+			prefetch(r, in, width)
+			v := load(r.of(in, width))
+			map[int]func(...Op){1: VPSUBB, 2: VPSUBW, 4: VPSUBD, 8: VPSUBQ}[width](low, v, v)
+			map[int]func(...Op){1: VPCMPGTB, 2: VPCMPGTW, 4: VPCMPGTD, 8: VPCMPGTQ}[width](span, v, v)
+			return v
+		}
+		laneWidth := width
+		if width == 2 {
+			laneWidth = 1 // two vectors are packed into one
+		}
+		narrowMask(32/laneWidth, func(r row) reg.GPVirtual {
+			v := outside(r)
+			if width == 2 {
+				VPACKSSWB(outside(r.plus(16)), v, v)
+				VPERMQ(U8(0xd8), v, v)
+			}
+			bits := signs(v, laneWidth)
+			XORL(U32(1<<(32/laneWidth)-1), bits.As32())
+			return bits
+		})
+	})
+}
+
+func maskByteSet() {
+	defer twin("maskByteSet", "mask, in, set *byte", "")()
+	in, set, lower, upper := argument("in"), argument("set"), YMM(), YMM()
+	VBROADCASTI128(Mem{Base: set}, lower)
+	VBROADCASTI128(Mem{Base: set, Disp: 16}, upper)
+	top, seven, powers := constant(0x80, 1), constant(7, 1), constant(0x8040201008040201, 8)
+	narrowMask(32, func(r row) reg.GPVirtual {
+		prefetch(r, in, 1)
+		// A shuffle gives zero for an index with its top bit set, so each half answers only for its own.
+		v, element, other := load(r.of(in, 1)), YMM(), YMM()
+		VPSHUFB(v, lower, element)
+		VPXOR(top, v, other)
+		VPSHUFB(other, upper, other)
+		VPOR(other, element, element)
+		VPSRLW(U8(4), v, v)
+		VPAND(seven, v, v)
+		VPSHUFB(v, powers, v)
+		VPAND(v, element, element)
+		VPCMPEQB(v, element, element)
+		return signs(element, 1)
+	})
+}
+
+// bitmapSigns moves to the top of each lane the bit of bitmap that the lane numbers.
+func bitmapSigns(numbers reg.VecVirtual, bitmap reg.Register, thirtyOne reg.VecVirtual) reg.VecVirtual {
+	// A gather's three registers must differ, which the allocator does not know.
+	index, all, found := reg.Y12, reg.Y13, YMM()
+	VPSRLD(U8(5), numbers, index)
+	VPCMPEQD(all, all, all)
+	VPXOR(index, index, found)
+	VPGATHERDD(all, Mem{Base: bitmap, Index: index, Scale: 4}, found)
+	VPANDN(thirtyOne, numbers, numbers)
+	VPSLLVD(numbers, found, found)
+	return found
+}
+
+func maskBitmap() {
+	defer twin("maskBitmap", "mask, in, bitmap *byte, width int, offset, last uint64", "")()
+	in, bitmap := argument("in"), argument("bitmap")
+	offset, last, thirtyOne := everyLane(argument("offset"), 4), everyLane(argument("last"), 4), constant(31, 4)
+	byWidth([]int{1, 2, 4}, func(width int) {
+		narrowMask(8, func(r row) reg.GPVirtual {
+			prefetch(r, in, width)
+			v := YMM()
+			map[int]func(...Op){1: VPMOVZXBD, 2: VPMOVZXWD, 4: func(ops ...Op) { VMOVDQU(ops[0], ops[1]) }}[width](r.of(in, width), v)
+			VPADDD(offset, v, v)
+			VPMINUD(last, v, v)
+			return signs(bitmapSigns(v, bitmap, thirtyOne), 4)
+		})
+	})
+}
+
+// selection writes a function that lists the rows whose bits are set, taking 8 bits at a time from eight.
+func selection(name, parameters string, eight func() func(row) reg.GPVirtual) {
+	defer twin(name, "out, places *byte, "+parameters, "int")()
+	out, places, count, bitsAt := argument("out"), argument("places"), zeroed(), eight()
+	first, step := constant(0, 4), constant(8, 4)
+	unrolled(16, 8, func(r row) {
+		bits, rows := bitsAt(r), YMM()
+		VPMOVZXBD(row{index: bits}.of(places, 8), rows)
+		VPADDD(first, rows, rows)
+		VMOVDQU(rows, row{index: count}.of(out, 4))
+		POPCNTQ(bits, bits)
+		ADDQ(bits, count)
+		VPADDD(step, first, first)
+	})
+	Store(count, ReturnIndex(0))
+}
+
+func selections() {
+	selection("maskRows", "mask *byte", func() func(row) reg.GPVirtual {
+		mask := argument("mask")
+		return func(row) reg.GPVirtual {
+			bits := GP64()
+			MOVBQZX(Mem{Base: mask}, bits)
+			INCQ(mask)
+			return bits
+		}
+	})
+	selection("where", "words *byte", func() func(row) reg.GPVirtual {
+		words := argument("words")
+		return func(r row) reg.GPVirtual {
+			v := load(r.of(words, 8))
+			VSHUFPS(U8(0x88), r.plus(4).of(words, 8), v, v)
+			VPERMQ(U8(0xd8), v, v)
+			VPSLLD(U8(31), v, v)
+			return signs(v, 4)
+		}
+	})
+	selection("whereSign", "numbers *byte, invert uint64", func() func(row) reg.GPVirtual {
+		numbers, invert := argument("numbers"), argument("invert")
+		return func(r row) reg.GPVirtual {
+			bits := signs(load(r.of(numbers, 4)), 4)
+			XORQ(invert, bits)
+			return bits
+		}
+	})
+	selection("whereInBitmap", "words, bitmap *byte, base int64, last uint64", func() func(row) reg.GPVirtual {
+		words, bitmap := argument("words"), argument("bitmap")
+		base, last := everyLane(argument("base"), 8), everyLane(argument("last"), 4)
+		zero, thirtyOne := constant(0, 4), constant(31, 4)
+		return func(r row) reg.GPVirtual {
+			a, b, low, high := load(r.of(words, 8)), load(r.plus(4).of(words, 8)), YMM(), YMM()
+			VPSUBQ(base, a, a)
+			VPSUBQ(base, b, b)
+			VSHUFPS(U8(0x88), b, a, low)
+			VSHUFPS(U8(0xdd), b, a, high)
+			VPCMPEQD(zero, high, high)
+			VPBLENDVB(high, low, last, low)
+			VPMINUD(last, low, low)
+			VPERMQ(U8(0xd8), low, low)
+			return signs(bitmapSigns(low, bitmap, thirtyOne), 4)
+		}
+	})
+}

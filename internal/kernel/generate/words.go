@@ -1,0 +1,223 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func arithmetic() {
+	binary := func(name string, combine func(b, a reg.VecVirtual)) {
+		defer twin(name, "out, a, b *byte", "")()
+		out, a, b := argument("out"), argument("a"), argument("b")
+		unrolled(16, 4, func(r row) {
+			v := load(r.of(a, 8))
+			combine(load(r.of(b, 8)), v)
+			VMOVDQU(v, r.of(out, 8))
+		})
+	}
+	binary("add", func(b, a reg.VecVirtual) { VPADDQ(b, a, a) })
+	binary("subtract", func(b, a reg.VecVirtual) { VPSUBQ(b, a, a) })
+	binary("multiply", multiply)
+
+	compare := func(name string, test func(...Op)) {
+		defer twin(name, "out, a, b *byte, invert int64", "")()
+		out, a, b, invert := argument("out"), argument("a"), argument("b"), everyLane(argument("invert"), 8)
+		unrolled(16, 4, func(r row) {
+			v := load(r.of(b, 8))
+			test(r.of(a, 8), v, v)
+			VPSRLQ(U8(63), v, v)
+			VPXOR(invert, v, v)
+			VMOVDQU(v, r.of(out, 8))
+		})
+	}
+	compare("less", VPCMPGTQ)
+	compare("equal", VPCMPEQQ)
+
+	defer twin("appendDigit", "out, words *byte, base, radix int64", "")()
+	out, words := argument("out"), argument("words")
+	base, radix := everyLane(argument("base"), 8), everyLane(argument("radix"), 8)
+	unrolled(16, 4, func(r row) {
+		v := load(r.of(out, 8))
+		multiply(radix, v)
+		VPADDQ(r.of(words, 8), v, v)
+		VPSUBQ(base, v, v)
+		VMOVDQU(v, r.of(out, 8))
+	})
+}
+
+// multiply sets a to a*b. AVX2 multiplies only halves.
+func multiply(b, a reg.VecVirtual) {
+	cross, other := YMM(), YMM()
+	VPSHUFD(U8(0xf5), a, cross)
+	VPSHUFD(U8(0xf5), b, other)
+	VPMULUDQ(b, cross, cross)
+	VPMULUDQ(a, other, other)
+	VPADDQ(other, cross, cross)
+	VPSLLQ(U8(32), cross, cross)
+	VPMULUDQ(b, a, a)
+	VPADDQ(cross, a, a)
+}
+
+// reductions leave a partial result in each of several lanes, for the portable loop to finish.
+func reductions() {
+	fold := func(name string, combine func(...Op)) {
+		defer twin(name, "lanes, in *byte", "")()
+		lanes, in := argument("lanes"), argument("in")
+		total := load(Mem{Base: lanes})
+		loop(16, func(r row) {
+			v := load(r.of(in, 8))
+			for ahead := 4; ahead < 16; ahead += 4 {
+				combine(r.plus(ahead).of(in, 8), v, v)
+			}
+			combine(v, total, total)
+		})
+		VMOVDQU(total, Mem{Base: lanes})
+	}
+	fold("sum", VPADDQ)
+	fold("or", func(ops ...Op) { VPOR(ops[0], ops[1], ops[2]) })
+
+	defer twin("minMax", "lanes, in *byte", "")()
+	lanes, in := argument("lanes"), argument("in")
+	var least, greatest [4]reg.VecVirtual
+	for i := range least {
+		least[i], greatest[i] = load(Mem{Base: in}), load(Mem{Base: in})
+	}
+	keep := func(best, v, a, b reg.VecVirtual) {
+		better := YMM()
+		VPCMPGTQ(a, b, better)
+		VPBLENDVB(better, v, best, best)
+	}
+	unrolled(16, 4, func(r row) {
+		v, i := load(r.of(in, 8)), r.ahead/4
+		keep(least[i], v, v, least[i])
+		keep(greatest[i], v, greatest[i], v)
+	})
+	for i := 1; i < 4; i++ {
+		keep(least[0], least[i], least[i], least[0])
+		keep(greatest[0], greatest[i], greatest[0], greatest[i])
+	}
+	VMOVDQU(least[0], Mem{Base: lanes})
+	VMOVDQU(greatest[0], Mem{Base: lanes, Disp: 32})
+}
+
+func conversions() {
+	widen()
+	widenRows()
+	lookup()
+	packBits()
+	unpackBits()
+}
+
+func widen() {
+	defer twin("widen", "out, in *byte, width int, base int64", "")()
+	out, in, base := argument("out"), argument("in"), everyLane(argument("base"), 8)
+	byWidth([]int{1, 2, 4, 8}, func(width int) {
+		unrolled(16, 4, func(r row) {
+			v := YMM()
+			map[int]func(...Op){1: VPMOVZXBQ, 2: VPMOVZXWQ, 4: VPMOVZXDQ, 8: func(ops ...Op) { VMOVDQU(ops[0], ops[1]) }}[width](r.of(in, width), v)
+			VPADDQ(base, v, v)
+			VMOVDQU(v, r.of(out, 8))
+		})
+	})
+}
+
+// widenRows uses plain loads, which on many processors beat the gather instruction.
+func widenRows() {
+	defer twin("widenRows", "out, in, rows *byte, width int, base int64", "")()
+	out, in, rows, base := argument("out"), argument("in"), argument("rows"), argument("base")
+	byWidth([]int{1, 2, 4, 8}, func(width int) {
+		unrolled(16, 1, func(r row) {
+			v := GP64()
+			MOVL(r.of(rows, 4), v.As32())
+			switch from := (row{index: v}).of(in, width); width {
+			case 1:
+				MOVBQZX(from, v)
+			case 2:
+				MOVWQZX(from, v)
+			case 4:
+				MOVL(from, v.As32())
+			default:
+				MOVQ(from, v)
+			}
+			ADDQ(base, v)
+			MOVQ(v, r.of(out, 8))
+		})
+	})
+}
+
+// clamped returns the word at from, less base, or last if that is greater.
+func clamped(from Mem, base, last reg.Register) reg.GPVirtual {
+	v := GP64()
+	MOVQ(from, v)
+	SUBQ(base, v)
+	CMPQ(v, last)
+	CMOVQCC(last, v)
+	return v
+}
+
+func lookup() {
+	defer twin("lookup", "out, words, cells *byte, base int64, last uint64", "")()
+	out, words, cells, base, last := argument("out"), argument("words"), argument("cells"), argument("base"), argument("last")
+	unrolled(16, 1, func(r row) {
+		v := clamped(r.of(words, 8), base, last)
+		MOVL(row{index: v}.of(cells, 4), v.As32())
+		DECL(v.As32())
+		MOVL(v.As32(), r.of(out, 4))
+	})
+}
+
+// packBits starts and ends on a byte, as its rows are a multiple of 8.
+func packBits() {
+	defer twin("packBits", "out, words *byte, width int, base int64", "")()
+	out, words, width, base := argument("out"), argument("words"), argument("width"), argument("base")
+	pending, filled := zeroed(), zeroed()
+	unrolled(16, 1, func(r row) {
+		v := GP64()
+		MOVQ(r.of(words, 8), v)
+		SUBQ(base, v)
+		BZHIQ(width, v, v)
+		SHLXQ(filled, v, v)
+		ORQ(v, pending)
+		MOVQ(pending, Mem{Base: out})
+		LEAQ(Mem{Base: filled, Index: width, Scale: 1}, v)
+		MOVQ(v, filled)
+		ANDQ(U8(7), filled)
+		ANDQ(U8(56), v)
+		SHRXQ(v, pending, pending)
+		SHRQ(U8(3), v)
+		ADDQ(v, out)
+	})
+}
+
+// unpackBits reads 8 values from every width bytes, so each of the 8 has a fixed offset and shift.
+func unpackBits() {
+	defer twin("unpackBits", "out, in, shifts *byte, width int, base int64, mask uint64", "")()
+	out, in, width := argument("out"), argument("in"), argument("width")
+	base, mask := everyLane(argument("base"), 8), everyLane(argument("mask"), 8)
+	table := argument("shifts")
+	shifts := [2]reg.VecVirtual{load(Mem{Base: table}), load(Mem{Base: table, Disp: 32})}
+	var offsets [8]reg.Register
+	for i := 1; i < 8; i++ {
+		offset := GP64()
+		IMUL3Q(U8(i), width, offset)
+		SHRQ(U8(3), offset)
+		offsets[i] = offset
+	}
+	at := func(i int) Mem { return Mem{Base: in, Index: offsets[i], Scale: uint8(min(i, 1))} }
+	loop(8, func(r row) {
+		for half, shift := range shifts {
+			v, high := YMM(), XMM()
+			VMOVQ(at(4*half), v.AsX())
+			VMOVHPS(at(4*half+1), v.AsX(), v.AsX())
+			VMOVQ(at(4*half+2), high)
+			VMOVHPS(at(4*half+3), high, high)
+			VINSERTI128(U8(1), high, v, v)
+			VPSRLVQ(shift, v, v)
+			VPAND(mask, v, v)
+			VPADDQ(base, v, v)
+			VMOVDQU(v, r.plus(4*half).of(out, 8))
+		}
+		ADDQ(width, in)
+	})
+}

@@ -1,0 +1,142 @@
+package kernel
+
+import (
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+)
+
+// A trial runs a loop on n rows drawn from r, and returns all that it gave.
+type trial func(r *rand.Rand, n int) any
+
+func randomWords(r *rand.Rand, n int) []int64 {
+	words, shift := make([]int64, n), r.IntN(64)
+	for i := range words {
+		words[i] = int64(r.Uint64()) >> shift
+		if r.IntN(50) == 0 {
+			words[i] = []int64{math.MinInt64, math.MaxInt64, 0, 1 << 32}[r.IntN(4)]
+		}
+	}
+	return words
+}
+
+func randomOf[T Unsigned | int32](r *rand.Rand, n int, below uint64) []T {
+	values := make([]T, n)
+	for i := range values {
+		values[i] = T(r.Uint64N(below))
+	}
+	return values
+}
+
+func randomMask(r *rand.Rand, n int) []uint64 { return randomOf[uint64](r, (n+63)/64, math.MaxUint64) }
+
+func randomBitmap(r *rand.Rand) []uint64 { return append(randomMask(r, 1+r.IntN(500)), 0) }
+
+func binaryTrial(loop func(out, a, b []int64)) trial {
+	return func(r *rand.Rand, n int) any {
+		out := make([]int64, n)
+		loop(out, randomWords(r, n), randomWords(r, n))
+		return out
+	}
+}
+
+func narrowTrial[T Unsigned](r *rand.Rand, n int) any {
+	in, base := randomOf[T](r, n+1, math.MaxUint64), r.Int64()
+	all, some, mask := make([]int64, n), make([]int64, n), randomMask(r, n)
+	Widen(all, in, base)
+	WidenRows(some, in, base, randomOf[int32](r, n, uint64(n+1)))
+	MaskRange(mask, in[:n], T(r.Uint64()), T(r.Uint64()))
+	return []any{all, some, mask}
+}
+
+func bitmapTrial[T uint8 | uint16 | uint32](r *rand.Rand, n int) any {
+	mask := randomMask(r, n)
+	MaskBitmap(mask, randomOf[T](r, n, 700), uint32(r.IntN(200)-100), randomBitmap(r))
+	return mask
+}
+
+var trials = map[string]trial{
+	"add": binaryTrial(Add), "subtract": binaryTrial(Subtract), "multiply": binaryTrial(Multiply),
+	"less":        binaryTrial(func(out, a, b []int64) { Less(out, a, b, int64(len(out)%2)) }),
+	"equal":       binaryTrial(func(out, a, b []int64) { Equal(out, a, b, int64(len(out)%2)) }),
+	"appendDigit": binaryTrial(func(out, a, b []int64) { copy(out, b); AppendDigit(out, a, -7, 1<<33+5) }),
+	"bytes":       narrowTrial[uint8], "halves": narrowTrial[uint16], "quarters": narrowTrial[uint32], "words": narrowTrial[uint64],
+	"byte bitmap": bitmapTrial[uint8], "half bitmap": bitmapTrial[uint16], "quarter bitmap": bitmapTrial[uint32],
+	"reductions": func(r *rand.Rand, n int) any {
+		words := randomWords(r, n)
+		least, greatest := MinMax(words)
+		return []int64{least, greatest, Sum(words)}
+	},
+	"signs": func(r *rand.Rand, n int) any {
+		numbers := randomOf[int32](r, n, 1<<31+1<<r.IntN(32))
+		return []any{WhereSign(make([]int32, n), numbers, n%2 == 0), AnyNegative(numbers)}
+	},
+	"where": func(r *rand.Rand, n int) any {
+		words := make([]int64, n)
+		Widen(words, randomOf[uint8](r, n, 2), 0)
+		return Where(make([]int32, n), words)
+	},
+	"maskRows": func(r *rand.Rand, n int) any {
+		mask := randomMask(r, n)
+		return MaskRows(make([]int32, 64*len(mask)), mask, CountBits(mask))
+	},
+	"whereInBitmap": func(r *rand.Rand, n int) any {
+		return WhereInBitmap(make([]int32, n), randomWords(r, n), -100, randomBitmap(r))
+	},
+	"lookup": func(r *rand.Rand, n int) any {
+		out := make([]int32, n)
+		Lookup(out, randomWords(r, n), -100, randomOf[int32](r, 300, 1000))
+		return out
+	},
+	"byteSet": func(r *rand.Rand, n int) any {
+		mask := randomMask(r, n)
+		MaskByteSet(mask, randomOf[uint8](r, n, 256), (*ByteSet)(randomOf[uint8](r, 32, 256)))
+		return mask
+	},
+	"packBits": func(r *rand.Rand, n int) any {
+		width := PackedWidth(r.IntN(65))
+		out := make([]byte, PackedBytes(n, width)+Slack)
+		PackBits(out, randomWords(r, n), 5, width)
+		return out[:PackedBytes(n, width)]
+	},
+}
+
+func TestTwinsAgreeWithPortableLoops(t *testing.T) {
+	if !useVectors {
+		t.Skip("no AVX2")
+	}
+	defer func() { useVectors = true }()
+	for name, run := range trials {
+		for seed := range uint64(300) {
+			useVectors = true
+			got := run(rand.New(rand.NewPCG(seed, 0)), int(seed))
+			useVectors = false
+			if want := run(rand.New(rand.NewPCG(seed, 0)), int(seed)); !reflect.DeepEqual(got, want) {
+				t.Fatalf("%s on %d rows:\n got %v\nwant %v", name, seed, got, want)
+			}
+		}
+	}
+}
+
+func TestUnpackBitsUndoesPackBits(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	for range 1000 {
+		words, shift := randomWords(r, 1+r.IntN(100)), r.IntN(64)
+		for i := range words {
+			words[i] >>= shift
+		}
+		least, greatest := MinMax(words)
+		width := 0
+		for uint64(greatest-least)>>width != 0 {
+			width++
+		}
+		width = PackedWidth(width)
+		packed, got := make([]byte, PackedBytes(len(words), width)+Slack), make([]int64, len(words))
+		PackBits(packed, words, least, width)
+		if UnpackBits(got, packed, least, width); !slices.Equal(got, words) {
+			t.Fatalf("at width %d got %v, want %v", width, got, words)
+		}
+	}
+}
