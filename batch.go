@@ -1,0 +1,144 @@
+package minisql
+
+import (
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// Column is a column of a result or a table.
+type Column struct {
+	Name string
+	Type Type
+}
+
+// Type is a SQL type. Types compare with ==.
+type Type struct{ sql types.Type }
+
+// String returns the type in full, such as "DECIMAL(15,2)".
+func (t Type) String() string { return t.sql.String() }
+
+// Name returns the type without its parameters, such as "DECIMAL".
+func (t Type) Name() string { return t.sql.Kind.String() }
+
+// IsNumeric reports whether the type is an integer, DECIMAL, REAL or DOUBLE.
+func (t Type) IsNumeric() bool { return t.sql.IsNumeric() }
+
+// DecimalSize returns the digits of a DECIMAL, and how many of them follow the point.
+func (t Type) DecimalSize() (precision, scale int, ok bool) {
+	return int(t.sql.Precision), int(t.sql.Scale), t.sql.Kind == types.KindDecimal
+}
+
+// GoType returns the type of what [Vector.Value] gives: bool, int64, float64,
+// time.Time in UTC, or string. A DECIMAL is a string, so that it loses no digit,
+// and so is an INTERVAL.
+func (t Type) GoType() reflect.Type { return reflect.TypeOf(goValue(types.Value{Type: t.sql})) }
+
+func goValue(value types.Value) any {
+	switch t := value.Type; {
+	case value.Null:
+		return nil
+	case t.IsInteger():
+		return value.Word
+	case t.IsFloat():
+		return value.Float()
+	case t == types.Boolean:
+		return value.IsTrue()
+	case t == types.Date || t == types.Timestamp:
+		return value.Time()
+	}
+	return value.String()
+}
+
+// Batch is some rows of a result, by column. It is valid until its [Rows] move on.
+type Batch struct{ batch *vector.Batch }
+
+// Len returns the number of rows.
+func (b Batch) Len() int { return b.batch.Rows }
+
+// Width returns the number of columns.
+func (b Batch) Width() int { return len(b.batch.Columns) }
+
+// Column returns a column, counting from 0.
+func (b Batch) Column(i int) Vector { return Vector{b.batch.Columns[i]} }
+
+// Vector is one column of a [Batch]. In the slices that it returns, a NULL's
+// element has any value.
+type Vector struct{ vector *vector.Vector }
+
+// IsNull reports whether a row is NULL.
+func (v Vector) IsNull(row int) bool { return v.vector.IsNull(row) }
+
+// Value returns a row as its type's [Type.GoType], or nil if it is NULL.
+func (v Vector) Value(row int) any {
+	switch column := v.vector; {
+	case column.IsNull(row):
+		return nil
+	case column.Type.IsInteger():
+		return column.Words[row]
+	case column.Type.IsString():
+		return v.Text(row)
+	}
+	return goValue(v.vector.Value(row))
+}
+
+// Text returns a row as SQL prints it. A NULL is "NULL".
+func (v Vector) Text(row int) string {
+	switch column := v.vector; {
+	case column.IsNull(row) || !column.Type.IsString():
+		return column.Value(row).String()
+	case column.Pool.Dictionary: // whose entries never change
+		return column.Text(row)
+	}
+	return strings.Clone(v.vector.Text(row))
+}
+
+// Int64s returns a SMALLINT, INTEGER or BIGINT column without copying it. For any other it returns nil.
+func (v Vector) Int64s() []int64 {
+	if !v.vector.Type.IsInteger() {
+		return nil
+	}
+	return v.vector.Words
+}
+
+// Float64s returns a REAL or DOUBLE column without copying it, and the nearest
+// values of another numeric one. For any other it returns nil.
+func (v Vector) Float64s() []float64 {
+	if v.vector.Type.IsFloat() {
+		return v.vector.Floats()
+	}
+	return convertRows(v, v.vector.Type.IsExact(), types.Value.Float)
+}
+
+// Bools returns a BOOLEAN column. For any other it returns nil.
+func (v Vector) Bools() []bool {
+	return convertRows(v, v.vector.Type == types.Boolean, types.Value.IsTrue)
+}
+
+// Times returns a DATE or TIMESTAMP column, in UTC. For any other it returns nil.
+func (v Vector) Times() []time.Time {
+	return convertRows(v, v.vector.Type == types.Date || v.vector.Type == types.Timestamp, types.Value.Time)
+}
+
+// Strings returns the [Vector.Text] of every row.
+func (v Vector) Strings() []string {
+	texts := make([]string, v.vector.Len())
+	for row := range texts {
+		texts[row] = v.Text(row)
+	}
+	return texts
+}
+
+func convertRows[T any](v Vector, convertible bool, convert func(types.Value) T) []T {
+	if !convertible {
+		return nil
+	}
+	converted := make([]T, v.vector.Len())
+	for row := range converted {
+		converted[row] = convert(v.vector.Value(row))
+	}
+	return converted
+}

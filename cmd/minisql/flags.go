@@ -1,0 +1,98 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/minisql/minisql"
+	"github.com/minisql/minisql/catalog/options"
+	"github.com/minisql/minisql/cmd/minisql/render"
+	"github.com/minisql/minisql/cmd/minisql/shell"
+)
+
+// defaultNodes is enough for the strategies to differ widely in what they move.
+const defaultNodes = 8
+
+type flags struct {
+	Command   []string `short:"c" sep:"none" placeholder:"SQL" help:"Run these statements. Each -c and -f runs in the order given."`
+	File      []string `short:"f" sep:"none" placeholder:"FILE" help:"Run the script in this file; - is standard input."`
+	KeepGoing bool     `help:"Go on after an error, and exit with status 1 at the end."`
+
+	Nodes   *string `placeholder:"N" help:"Nodes in the cluster, 1 to 256 (default 8)."`
+	Threads *string `placeholder:"N" help:"Workers for each statement (default: all cores)."`
+	DB      *string `name:"db" placeholder:"DIR" help:"Keep the database in this folder. Without it nothing is saved."`
+
+	Format  render.Format `default:"table" placeholder:"FORMAT" help:"How to print results: table (the default), csv, markdown, jsonl or json."`
+	MaxRows *uint         `name:"maxrows" placeholder:"N" help:"The most rows in a table (default 40) or in markdown; 0 shows all."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+// Validate refuses a bad value as a bad flag, before anything is opened.
+func (f *flags) Validate() error {
+	if f.DB != nil && *f.DB == "" {
+		return errors.New("--db needs the name of a folder")
+	}
+	for name, value := range f.options() {
+		if err := new(options.Values).Set(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// options returns the options that flags stand for.
+func (f *flags) options() map[string]string {
+	given := map[string]string{}
+	if f.Nodes != nil {
+		given["cluster.nodes"] = *f.Nodes
+	}
+	if f.Threads != nil {
+		given["exec.threads"] = *f.Threads
+	}
+	return given
+}
+
+// scripts returns each -c and -f in the order given.
+func (f *flags) scripts(parsed *kong.Context) (scripts []shell.Script) {
+	commands, files := f.Command, f.File
+	for _, step := range parsed.Path {
+		switch {
+		case step.Flag == nil:
+		case step.Flag.Short == 'c':
+			scripts, commands = append(scripts, shell.Script{Text: commands[0]}), commands[1:]
+		case step.Flag.Short == 'f':
+			scripts, files = append(scripts, shell.Script{Path: files[0]}), files[1:]
+		}
+	}
+	return scripts
+}
+
+func (f *flags) showsDemo() bool { return f.DB == nil }
+
+func (f *flags) config(scripts []shell.Script) minisql.Config {
+	config := minisql.Config{
+		Options:      f.options(),
+		DefaultNodes: defaultNodes,
+		AllowFiles:   true,
+		Stdout:       os.Stdout,
+		Demo:         f.showsDemo(),
+	}
+	if f.DB != nil {
+		config.Directory = *f.DB
+	}
+	// Standard input can bring rows only when it does not bring the statements.
+	if len(scripts) > 0 && !slices.Contains(f.File, shell.StandardInput) {
+		config.Stdin = os.Stdin
+	}
+	return config
+}
+
+func (f *flags) printer() *render.Printer {
+	printer := render.NewPrinter(os.Stdout, os.Stderr)
+	printer.Format, printer.MaxRows = f.Format, f.MaxRows
+	return printer
+}

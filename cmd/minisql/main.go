@@ -1,0 +1,85 @@
+// Minisql runs SQL on a cluster of in-process nodes, and says what each query
+// cost and how many bytes it shuffled. With no flags it opens a REPL, or reads a
+// script from a pipe. Run "minisql --help" for the rest.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/term"
+
+	"github.com/minisql/minisql"
+	"github.com/minisql/minisql/cmd/minisql/render"
+	"github.com/minisql/minisql/cmd/minisql/shell"
+)
+
+// The exit statuses.
+const (
+	succeeded   = 0
+	failed      = 1
+	badFlags    = 2
+	interrupted = 130
+)
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	var flags flags
+	parser := kong.Must(&flags,
+		kong.Name("minisql"),
+		kong.Description("Run SQL on a cluster of in-process nodes, and see each query's cost and shuffled bytes.\n\n"+
+			"With no -c or -f, a terminal gets the REPL and a pipe is read as a script."),
+		kong.Vars{"version": "minisql " + version()},
+		kong.WithHyphenPrefixedParameters(true), // SQL may open with a -- comment
+	)
+	parsed, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "minisql: %s\nTry \"minisql --help\".\n", render.Visible(err.Error()))
+		return badFlags
+	}
+	switch err := serve(&flags, flags.scripts(parsed)); {
+	case err == nil:
+		return succeeded
+	case errors.Is(err, shell.ErrInterrupted):
+		return interrupted
+	}
+	return failed
+}
+
+// serve opens the database and runs the scripts or, if there are none, what
+// standard input brings. Any error that it returns has been shown.
+func serve(flags *flags, scripts []shell.Script) (err error) {
+	printer := flags.printer()
+	db, err := minisql.Open(flags.config(scripts))
+	if err != nil {
+		printer.Error(render.Failure{Err: err})
+		return err
+	}
+	defer func() {
+		if closing := db.Close(); closing != nil {
+			printer.Error(render.Failure{Err: closing})
+			err = closing
+		}
+	}()
+
+	sh := shell.New(db, printer, flags.KeepGoing)
+	switch {
+	case len(scripts) > 0:
+		return sh.Run(scripts...)
+	case term.IsTerminal(int(os.Stdin.Fd())):
+		return sh.Interact(version(), flags.showsDemo())
+	}
+	return sh.Run(shell.Script{Path: shell.StandardInput})
+}
+
+// version is the module's, which the Go toolchain takes from the tag or the commit.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(devel)"
+}

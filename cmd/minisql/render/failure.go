@@ -1,0 +1,70 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/olekukonko/tablewriter/pkg/twwidth"
+
+	"github.com/minisql/minisql"
+	"github.com/minisql/minisql/parser"
+)
+
+// Failure is an error, and where it arose.
+type Failure struct {
+	Err    error
+	Path   string        // of the script, if it is a file
+	Source parser.Source // the statement, from whose start Err counts lines and columns
+}
+
+// Error prints a failure, with a caret under its cause.
+func (p *Printer) Error(failure Failure) {
+	p.progress.stop()
+	message, excerpt := failure.describe()
+	if p.Format == JSON && p.endLine(map[string]string{"error": message}) == nil {
+		return
+	}
+	if failure.Path != "" {
+		message = failure.Path + ": " + message
+	}
+	p.Remark("error: " + message)
+	fmt.Fprint(p.remarks, excerpt)
+}
+
+func (f Failure) describe() (message, excerpt string) {
+	if errors.Is(f.Err, context.Canceled) {
+		return "the statement was cancelled", ""
+	}
+	placed, ok := errors.AsType[*minisql.Error](f.Err)
+	if !ok {
+		return f.Err.Error(), ""
+	}
+	inScript := *placed
+	inScript.Line += f.Source.Start.Line - 1
+	if placed.Line == 1 {
+		inScript.Column += f.Source.Start.Column - 1
+	}
+	if lines := strings.SplitN(f.Source.Text, "\n", placed.Line+1); placed.Line <= len(lines) {
+		excerpt = pointAt(lines[placed.Line-1], placed.Column)
+	}
+	return inScript.Error(), excerpt
+}
+
+// pointAt returns the part of a line around a column, and under it a caret.
+func pointAt(line string, column int) string {
+	const mostBefore, mostAfter = 60, 34 // so that it fits 100 columns
+	characters := []rune(strings.ReplaceAll(strings.TrimSuffix(line, "\r"), "\t", " "))
+	at := min(column-1, len(characters))
+	from := max(0, at-mostBefore)
+	to := min(len(characters), from+mostBefore+mostAfter)
+	before, after := Visible(string(characters[from:at])), Visible(string(characters[at:to]))
+	if from > 0 {
+		before = "…" + before
+	}
+	if to < len(characters) {
+		after += "…"
+	}
+	return fmt.Sprintf("  %s%s\n  %s^\n", before, after, strings.Repeat(" ", twwidth.Width(before)))
+}

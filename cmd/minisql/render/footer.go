@@ -1,0 +1,67 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/minisql/minisql"
+	"github.com/minisql/minisql/internal/human"
+)
+
+// footer sums a statement up in a line:
+//
+//	1,000,000 rows · 21 ms · broadcast join · estimated cost 6.1e7 · shuffled 98.7 kB (estimated 98.0 kB)
+func footer(result minisql.Result) string {
+	var parts []string
+	if result.Command != "SELECT" {
+		parts = append(parts, result.Command)
+	}
+	if result.HasRowCount {
+		parts = append(parts, count(result.Rows, "row"))
+	}
+	stats := result.Stats
+	parts = append(parts, human.Duration(stats.Elapsed))
+	if len(stats.Joins) > 0 {
+		parts = append(parts, strategies(stats.Joins))
+	}
+	if stats.Planned {
+		parts = append(parts, "estimated cost "+human.Cost(stats.EstimatedCost), traffic(stats))
+	}
+	return strings.Join(parts, " · ")
+}
+
+func traffic(stats minisql.Stats) string {
+	estimate := human.Bytes(stats.EstimatedBytes)
+	if !stats.Measured {
+		return "estimated shuffle " + estimate
+	}
+	return fmt.Sprintf("shuffled %s (estimated %s)", human.Bytes(float64(stats.ShuffledBytes)), estimate)
+}
+
+// strategies gives "broadcast join", or "2 broadcast, 1 colocated joins".
+func strategies(joins []minisql.Join) string {
+	if len(joins) == 1 {
+		return joins[0].Strategy + " join"
+	}
+	uses := map[string]int{}
+	var names []string
+	for _, join := range joins {
+		if uses[join.Strategy]++; !slices.Contains(names, join.Strategy) {
+			names = append(names, join.Strategy)
+		}
+	}
+	for i, name := range names {
+		names[i] = fmt.Sprint(uses[name], " ", name)
+	}
+	return strings.Join(names, ", ") + " joins"
+}
+
+func count(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(n) + " " + noun
+}

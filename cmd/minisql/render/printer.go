@@ -1,0 +1,152 @@
+// Package render prints what statements produce.
+//
+// A [Printer] has two streams. Results go to the first, in a [Format]. Remarks,
+// which are footers, notices, errors and the progress bar, go to the second,
+// except that the json format folds them into its one line for each statement.
+package render
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/term"
+
+	"github.com/minisql/minisql"
+)
+
+// Format is a way to print results.
+type Format string
+
+// The formats.
+const (
+	Table     Format = "table"
+	CSV       Format = "csv"
+	Markdown  Format = "markdown"
+	JSONLines Format = "jsonl"
+	JSON      Format = "json"
+)
+
+// Formats lists them all.
+var Formats = []Format{Table, CSV, Markdown, JSONLines, JSON}
+
+// UnmarshalText reads a format's name.
+func (f *Format) UnmarshalText(name []byte) error {
+	if !slices.Contains(Formats, Format(name)) {
+		return fmt.Errorf("the format must be table, csv, markdown, jsonl or json, not %q", name)
+	}
+	*f = Format(name)
+	return nil
+}
+
+// Printer prints statements' outcomes, one statement at a time.
+type Printer struct {
+	Format Format
+	// MaxRows limits the table and markdown formats. Zero is no limit, and nil the format's default.
+	MaxRows *uint
+
+	results  *bufio.Writer
+	remarks  io.Writer
+	progress *progress
+	lineOpen bool // a json line has been written up to the end of its rows
+}
+
+// NewPrinter returns a printer in the table format.
+func NewPrinter(results, remarks *os.File) *Printer {
+	p := &Printer{Format: Table, remarks: remarks, progress: &progress{}}
+	if term.IsTerminal(int(remarks.Fd())) {
+		p.progress.terminal = remarks
+	}
+	p.results = bufio.NewWriterSize(resultStream{results, p.progress, term.IsTerminal(int(results.Fd()))}, 64<<10)
+	return p
+}
+
+// resultStream takes the progress bar off a terminal before results are written there.
+type resultStream struct {
+	file     *os.File
+	progress *progress
+	terminal bool
+}
+
+func (s resultStream) Write(data []byte) (int, error) {
+	if s.terminal {
+		s.progress.stop()
+	}
+	return s.file.Write(data)
+}
+
+// Begin announces a statement, and returns where to report its progress.
+func (p *Printer) Begin() func(done, total int64) {
+	if p.Format == JSON || p.progress.terminal == nil {
+		return nil
+	}
+	p.progress.start()
+	return p.progress.report
+}
+
+// Rows reads a statement's rows to their end, and prints them with its notices
+// and footer. The caller must pass an error on to [Printer.Error].
+func (p *Printer) Rows(rows *minisql.Rows) error {
+	if p.Format == JSON {
+		return p.jsonLine(rows)
+	}
+	err := p.body(rows)
+	if err = cmp.Or(err, p.results.Flush()); err != nil {
+		return err
+	}
+	p.progress.stop()
+	result := rows.Result()
+	for _, notice := range result.Notices {
+		p.Remark("notice: " + notice)
+	}
+	p.Remark(footer(result))
+	return nil
+}
+
+func (p *Printer) body(rows *minisql.Rows) error {
+	switch {
+	case len(rows.Columns()) == 0:
+		return rows.Err()
+	case p.Format == CSV:
+		return rows.Encode(p.results, minisql.CSV)
+	case p.Format == JSONLines:
+		return rows.Encode(p.results, minisql.JSONLines)
+	case rows.IsReport():
+		return p.report(rows)
+	}
+	return p.table(rows)
+}
+
+// report prints lines of text that are already laid out, such as a plan.
+func (p *Printer) report(rows *minisql.Rows) error {
+	indent := ""
+	if p.Format == Markdown {
+		indent = "    " // a code block, which no line can break out of
+	}
+	for rows.NextBatch() {
+		for _, line := range rows.Batch().Column(0).Strings() {
+			fmt.Fprintln(p.results, indent+Visible(line))
+		}
+	}
+	return rows.Err()
+}
+
+// Text prints the command's own text, such as its help, as a result.
+func (p *Printer) Text(text string) error {
+	if p.Format == JSON { // which keeps its stream for JSON alone
+		_, err := io.WriteString(p.remarks, text)
+		return err
+	}
+	fmt.Fprint(p.results, text)
+	return p.results.Flush()
+}
+
+// Remark prints a line beside the results.
+func (p *Printer) Remark(line string) { fmt.Fprintln(p.remarks, Visible(line)) }
+
+// Broken reports whether results can no longer be written.
+func (p *Printer) Broken() bool { return p.results.Flush() != nil }
+

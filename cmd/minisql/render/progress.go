@@ -1,0 +1,59 @@
+package render
+
+import (
+	"io"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+)
+
+const (
+	patience      = 500 * time.Millisecond // a statement that ends sooner shows no bar
+	redrawPeriod  = 100 * time.Millisecond
+	progressSteps = 1000
+)
+
+// progress is the running statement's bar. Workers report to it from any goroutine.
+// A failure to draw it is not worth an error.
+type progress struct {
+	terminal io.Writer // nil if there is none to draw on
+
+	mutex sync.Mutex
+	due   time.Time // of the next drawing; zero once stopped
+	bar   *progressbar.ProgressBar
+}
+
+func (p *progress) start() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.due = time.Now().Add(patience)
+}
+
+func (p *progress) report(done, total int64) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.due.IsZero() || total <= 0 || time.Now().Before(p.due) {
+		return
+	}
+	if p.bar == nil {
+		p.bar = progressbar.NewOptions(progressSteps,
+			progressbar.OptionSetWriter(p.terminal),
+			progressbar.OptionSetPredictTime(false),
+			progressbar.OptionSetElapsedTime(false),
+		)
+	}
+	// A full bar would retire itself, while the statement may have more phases to go.
+	_ = p.bar.Set(min(int(float64(done)/float64(total)*progressSteps), progressSteps-1))
+	p.due = time.Now().Add(redrawPeriod)
+}
+
+// stop erases the bar, and shows no other until the next start.
+func (p *progress) stop() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.bar != nil {
+		_ = p.bar.Clear()
+	}
+	p.due, p.bar = time.Time{}, nil
+}

@@ -1,0 +1,130 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/renderer"
+	"github.com/olekukonko/tablewriter/tw"
+
+	"github.com/minisql/minisql"
+)
+
+// defaultMaxRows fills about one screen.
+const defaultMaxRows = 40
+
+// RowLimit returns the most rows that the format shows, or 0 for all.
+func (p *Printer) RowLimit() uint {
+	switch {
+	case p.MaxRows != nil:
+		return *p.MaxRows
+	case p.Format == Markdown:
+		return 0
+	}
+	return defaultMaxRows
+}
+
+// excerpt is the first and the last rows of a result, as text.
+type excerpt struct {
+	head, tail [][]string
+	omitted    int64
+}
+
+// readExcerpt reads all the rows, and keeps at most limit of them.
+func readExcerpt(rows *minisql.Rows, limit int, escape func(string) string) (e excerpt) {
+	tailRows := limit / 2
+	headRows := limit - tailRows
+	for rows.NextBatch() {
+		batch, row := rows.Batch(), 0
+		for ; row < batch.Len() && len(e.head) < headRows; row++ {
+			e.head = append(e.head, cells(batch, row, escape))
+		}
+		skipped := max(0, batch.Len()-row-tailRows)
+		for row += skipped; row < batch.Len(); row++ {
+			e.tail = append(e.tail, cells(batch, row, escape))
+		}
+		dropped := max(0, len(e.tail)-tailRows)
+		e.tail = e.tail[dropped:]
+		e.omitted += int64(skipped + dropped)
+	}
+	return e
+}
+
+func cells(batch minisql.Batch, row int, escape func(string) string) []string {
+	texts := make([]string, batch.Width())
+	for i := range texts {
+		texts[i] = escape(batch.Column(i).Text(row))
+	}
+	return texts
+}
+
+func (e excerpt) omission() string {
+	return fmt.Sprintf("⋮ %s left out; --maxrows 0 or \\maxrows 0 shows all", count(e.omitted, "row"))
+}
+
+// table prints the table and markdown formats.
+func (p *Printer) table(rows *minisql.Rows) error {
+	escape, draw := Visible, drawBox
+	if p.Format == Markdown {
+		escape, draw = markdownText, drawMarkdown
+	}
+	shown := readExcerpt(rows, int(min(cmp.Or(p.RowLimit(), math.MaxInt), math.MaxInt)), escape)
+	if err := rows.Err(); err != nil {
+		return err
+	}
+	lines, err := draw(rows.Columns(), shown)
+	for _, line := range lines {
+		fmt.Fprintln(p.results, line)
+	}
+	return err
+}
+
+func drawBox(columns []minisql.Column, shown excerpt) ([]string, error) {
+	const headerLines = 3
+	lines, err := layOut(renderer.NewBlueprint(), columns, Visible, slices.Concat(shown.head, shown.tail))
+	if err == nil && shown.omitted > 0 {
+		// In a cell, the remark would stretch its column.
+		lines = slices.Insert(lines, headerLines+len(shown.head), "│ "+shown.omission())
+	}
+	return lines, err
+}
+
+func drawMarkdown(columns []minisql.Column, shown excerpt) ([]string, error) {
+	const headerLines = 2
+	lines, err := layOut(renderer.NewMarkdown(), columns, markdownText, slices.Concat(shown.head, shown.tail))
+	if err == nil && shown.omitted > 0 {
+		lines = slices.Insert(lines, headerLines+len(shown.head), "| "+shown.omission()+strings.Repeat(" |", len(columns)))
+	}
+	return append(lines, ""), err // or the next table would run into this one
+}
+
+// layOut returns a table's lines, one for each row. Left to its defaults, tablewriter
+// would change the text. It also swallows write errors, and so is given no real stream.
+func layOut(style tw.Renderer, columns []minisql.Column, escape func(string) string, rows [][]string) ([]string, error) {
+	names, alignment := make([]string, len(columns)), make(tw.Alignment, len(columns))
+	for i, column := range columns {
+		names[i], alignment[i] = escape(column.Name), tw.AlignLeft
+		if column.Type.IsNumeric() {
+			alignment[i] = tw.AlignRight
+		}
+	}
+	var text strings.Builder
+	table := tablewriter.NewTable(&text,
+		tablewriter.WithRenderer(style),
+		tablewriter.WithAlignment(alignment),
+		tablewriter.WithHeaderAutoFormat(tw.Off),
+		tablewriter.WithHeaderAutoWrap(tw.WrapNone),
+		tablewriter.WithRowAutoWrap(tw.WrapNone),
+		tablewriter.WithTrimSpace(tw.Off),
+		tablewriter.WithTrimLine(tw.Off),
+	)
+	table.Header(names)
+	if err := cmp.Or(table.Bulk(rows), table.Render()); err != nil {
+		return nil, err
+	}
+	return strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n"), nil
+}

@@ -1,0 +1,111 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/parser"
+)
+
+// A command is a line that begins with a backslash. Its argument is the rest of the line.
+type command struct {
+	name, argument, help string
+	run                  func(s *Shell, ctx context.Context, argument string) error
+}
+
+func commands() []command {
+	return []command{
+		{`\?`, "", "show this help", (*Shell).help},
+		{`\d`, "[TABLE]", "list the tables, or describe one", (*Shell).describe},
+		{`\i`, "FILE", "run the script in a file", (*Shell).include},
+		{`\format`, "[FORMAT]", "print results as table, csv, markdown, jsonl or json", (*Shell).setFormat},
+		{`\maxrows`, "[N]", "show at most N rows of a table; 0 shows all", (*Shell).setMaxRows},
+		{`\q`, "", "quit", (*Shell).quit},
+	}
+}
+
+func (s *Shell) runCommand(ctx context.Context, line string) error {
+	line = strings.TrimRight(line, "; \t") // a habit from SQL
+	name := strings.Fields(line)[0]
+	argument := strings.TrimSpace(line[len(name):])
+	for _, c := range commands() {
+		if c.name != name {
+			continue
+		}
+		if optional := strings.HasPrefix(c.argument, "["); !optional && (c.argument == "") != (argument == "") {
+			return s.refuse(errors.New(strings.TrimSpace("usage: " + c.name + " " + c.argument)))
+		}
+		return c.run(s, ctx, argument)
+	}
+	return s.refuse(fmt.Errorf(`there is no command %s; \? lists them`, name))
+}
+
+// refuse reports an error that belongs to no statement.
+func (s *Shell) refuse(err error) error { return s.report(parser.Source{}, err) }
+
+const sqlHelp = `
+Statements end with a semicolon. Some to try:
+  SHOW TABLES;                        SELECT * FROM 'orders.parquet';
+  EXPLAIN query;                      each join's strategies, with their costs
+  EXPLAIN ANALYZE query;              real rows and bytes beside the estimates
+  EXPLAIN COMPARE query;              run the strategies that lost too
+  ADVISE;                             layouts that would move fewer bytes
+  SET broadcast_threshold = 500;      SELECT * FROM sys.options;
+
+Tab completes, Ctrl-R searches the history, Ctrl-C cancels, and Ctrl-D quits.
+`
+
+func (s *Shell) help(context.Context, string) error {
+	var text strings.Builder
+	text.WriteString("Commands:\n")
+	for _, c := range commands() {
+		fmt.Fprintf(&text, "  %-20s%s\n", c.name+" "+c.argument, c.help)
+	}
+	return s.refuse(s.printer.Text(text.String() + sqlHelp))
+}
+
+func (s *Shell) describe(ctx context.Context, table string) error {
+	statement := "SHOW TABLES"
+	if table != "" {
+		statement = "DESCRIBE " + table
+	}
+	return s.execute(ctx, parser.Source{Text: statement, Start: diag.Pos{Line: 1, Column: 1}})
+}
+
+func (s *Shell) include(ctx context.Context, path string) error {
+	return s.runScript(ctx, Script{Path: unquote(path)})
+}
+
+func unquote(argument string) string {
+	if last := len(argument) - 1; last > 1 && argument[0] == argument[last] && strings.Contains(`'"`, argument[:1]) {
+		return argument[1:last]
+	}
+	return argument
+}
+
+func (s *Shell) setFormat(_ context.Context, name string) error {
+	if name == "" {
+		s.printer.Remark("the format is " + string(s.printer.Format))
+		return nil
+	}
+	return s.refuse(s.printer.Format.UnmarshalText([]byte(strings.ToLower(name))))
+}
+
+func (s *Shell) setMaxRows(_ context.Context, number string) error {
+	if number == "" {
+		s.printer.Remark(fmt.Sprint("maxrows is ", s.printer.RowLimit()))
+		return nil
+	}
+	rows, err := strconv.ParseUint(number, 10, 0)
+	if err != nil {
+		return s.refuse(fmt.Errorf(`\maxrows needs a number of rows, or 0 for all, not %q`, number))
+	}
+	s.printer.MaxRows = new(uint(rows))
+	return nil
+}
+
+func (s *Shell) quit(context.Context, string) error { return errQuit }

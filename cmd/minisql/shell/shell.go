@@ -1,0 +1,82 @@
+// Package shell feeds statements to a session.
+//
+// A [Script] is text from a flag, a file or a pipe. It holds statements, which end
+// at semicolons, and commands, which are lines that begin with a backslash. The
+// REPL is a loop that edits an entry, and then runs it as a script of its own.
+package shell
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime/debug"
+
+	"github.com/minisql/minisql"
+	"github.com/minisql/minisql/cmd/minisql/render"
+	"github.com/minisql/minisql/parser"
+)
+
+// Why a shell stops early. Each error is shown where it arises, so only these travel.
+var (
+	ErrFailed      = errors.New("a statement failed")
+	ErrInterrupted = errors.New("interrupted")
+	errQuit        = errors.New("quit")
+)
+
+// Shell runs scripts in one session, and prints what they produce.
+type Shell struct {
+	db      *minisql.DB
+	session *minisql.Session
+	printer *render.Printer
+
+	keepGoing bool
+	failed    bool
+	paths     []string // of the files being run, the innermost last
+}
+
+// New returns a shell. With keepGoing, an error does not end a script.
+func New(db *minisql.DB, printer *render.Printer, keepGoing bool) *Shell {
+	return &Shell{db: db, session: db.NewSession(), printer: printer, keepGoing: keepGoing}
+}
+
+// execute runs one statement and prints its outcome.
+func (s *Shell) execute(ctx context.Context, source parser.Source) error {
+	s.limitHeap()
+	ctx = minisql.WithTrace(ctx, minisql.Trace{Progress: s.printer.Begin()})
+	rows, err := s.session.Query(ctx, source.Text)
+	if err == nil {
+		err = s.printer.Rows(rows)
+		rows.Close()
+	}
+	return s.report(source, err)
+}
+
+// report shows an error, if there is one, and says whether to stop for it.
+func (s *Shell) report(source parser.Source, err error) error {
+	if err == nil {
+		return nil
+	}
+	failure := render.Failure{Err: err, Source: source}
+	if len(s.paths) > 0 {
+		failure.Path = s.paths[len(s.paths)-1]
+	}
+	s.printer.Error(failure)
+	s.failed = true
+	switch {
+	case errors.Is(err, context.Canceled):
+		return ErrInterrupted
+	case s.keepGoing && !s.printer.Broken():
+		return nil
+	}
+	return ErrFailed
+}
+
+// limitHeap has the collector keep the process near exec.memory_limit, which counts
+// live data alone. The margin is for what is not counted, and spares it from thrashing.
+func (s *Shell) limitHeap() {
+	const margin = 32 << 20
+	if os.Getenv("GOMEMLIMIT") == "" {
+		_, limit := s.db.Memory()
+		debug.SetMemoryLimit(max(limit, limit+limit/8+margin))
+	}
+}

@@ -1,0 +1,29 @@
+// Package hook lets tests reach into the statements that they run. Hooks travel
+// in a statement's context, so they work through every API and appear in none.
+package hook
+
+import (
+	"context"
+
+	"github.com/minisql/minisql/catalog/options"
+)
+
+// Hooks change how a statement runs, but never its answer. The zero value changes nothing.
+type Hooks struct {
+	Stress options.Stress
+	// Wire carries each frame from its sender to its receiver.
+	Wire func(frame []byte) ([]byte, error)
+}
+
+type key struct{}
+
+// With returns a context whose statements obey hooks.
+func With(ctx context.Context, hooks Hooks) context.Context {
+	return context.WithValue(ctx, key{}, hooks)
+}
+
+// From returns a context's hooks.
+func From(ctx context.Context) Hooks {
+	hooks, _ := ctx.Value(key{}).(Hooks)
+	return hooks
+}

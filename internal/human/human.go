@@ -1,0 +1,43 @@
+// Package human writes figures as footers, notices and plans show them.
+package human
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Bytes gives three or four digits in decimal units: "512 B", "98.7 kB", "120.0 MB".
+func Bytes(bytes float64) string {
+	if bytes < 999.5 {
+		return fmt.Sprintf("%.0f B", bytes)
+	}
+	scaled := bytes
+	for _, unit := range []string{"kB", "MB", "GB", "TB", "PB", "EB"} {
+		if scaled /= 1000; scaled < 999.95 {
+			return fmt.Sprintf("%.1f %s", scaled, unit)
+		}
+	}
+	return Cost(bytes) + " B"
+}
+
+// Cost gives a small cost whole, and any other to two digits: "640", "6.1e7".
+func Cost(cost float64) string {
+	if cost < 999.5 {
+		return fmt.Sprintf("%.0f", cost)
+	}
+	digits, exponent, _ := strings.Cut(strconv.FormatFloat(cost, 'e', 1, 64), "e+")
+	return digits + "e" + strings.TrimLeft(exponent, "0")
+}
+
+// Duration gives "0.4 ms", "21 ms" or "1.25 s".
+func Duration(d time.Duration) string {
+	switch milliseconds := d.Seconds() * 1000; {
+	case milliseconds < 9.95:
+		return fmt.Sprintf("%.1f ms", milliseconds)
+	case milliseconds < 999.5:
+		return fmt.Sprintf("%.0f ms", milliseconds)
+	}
+	return fmt.Sprintf("%.2f s", d.Seconds())
+}

@@ -1,0 +1,89 @@
+package minisql_test
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/minisql/minisql"
+	"github.com/minisql/minisql/internal/hook"
+)
+
+func TestRunawayStatementsFailAndTheSessionLives(t *testing.T) {
+	const crossJoin = "SELECT hash(a, b) AS x, hash(b, a) AS y FROM generate_series(1, 100000) AS f(a), generate_series(1, 100000) AS g(b)"
+	db := open(t, minisql.Config{DefaultNodes: 8, Options: map[string]string{"memory_limit": "200MB"}})
+	session := db.NewSession()
+	for _, statement := range []string{
+		"CREATE TABLE t AS " + crossJoin,
+		crossJoin + " ORDER BY x",
+		"SELECT i FROM generate_series(1, 1000000000) AS g(i) ORDER BY hash(i)",
+		"SELECT count(*) FROM tpch_sf1000.lineitem",
+	} {
+		_, err := session.Exec(t.Context(), statement)
+		expectError(t, err, "exec.memory_limit (200 MB)")
+		if used := memoryInUse(db); used != 0 {
+			t.Errorf("%s left %d bytes in use", statement, used)
+		}
+		expect(t, session, "3", "SELECT count(*) FROM generate_series(1, 3)")
+	}
+}
+
+func TestStoredTablesCountTowardTheLimit(t *testing.T) {
+	const tenMegabytes = " AS SELECT hash(i) AS h FROM generate_series(1, 1250000) AS g(i)"
+	session := newSession(t)
+	execute(t, session, "CREATE TABLE a"+tenMegabytes+"; CREATE TABLE b"+tenMegabytes+"; CREATE TABLE c"+tenMegabytes)
+	execute(t, session, "SET memory_limit = '35MB'")
+	_, err := session.Exec(t.Context(), "CREATE TABLE d"+tenMegabytes)
+	expectError(t, err, "exec.memory_limit")
+	execute(t, session, "DROP TABLE a, b, c; CREATE TABLE d"+tenMegabytes)
+}
+
+func TestOversizedStatementsAreRefused(t *testing.T) {
+	session := newSession(t)
+	for _, expression := range []string{
+		strings.Repeat("1+", 3_000_000) + "1",
+		strings.Repeat("(", 200_000) + "1" + strings.Repeat(")", 200_000),
+	} {
+		_, err := session.Exec(t.Context(), "SELECT "+expression)
+		expectError(t, err, "deeper than the limit")
+	}
+}
+
+func TestAPanicCostsOnlyItsStatement(t *testing.T) {
+	db := open(t, minisql.Config{DefaultNodes: 3})
+	session := db.NewSession()
+	ctx := hook.With(t.Context(), hook.Hooks{Wire: func([]byte) ([]byte, error) { panic("broken wire") }})
+	_, err := session.Exec(ctx, "CREATE TABLE t AS SELECT DISTINCT i % 100 AS n FROM generate_series(1, 10000) AS g(i)")
+	expectError(t, err, "internal error: broken wire")
+	if used := memoryInUse(db); used != 0 {
+		t.Errorf("%d bytes are still in use", used)
+	}
+	execute(t, session, "CREATE TABLE t (n INT)")
+}
+
+func TestFilesAreOffUnlessAllowed(t *testing.T) {
+	folder := t.TempDir()
+	in, out := filepath.Join(folder, "in.csv"), filepath.Join(folder, "out.csv")
+	must(t, os.WriteFile(in, []byte("a\n1\n"), 0o600))
+	statements := []string{
+		"SELECT * FROM '" + in + "'",
+		"DESCRIBE SELECT * FROM read_csv('" + in + "')",
+		"CREATE VIEW v AS SELECT * FROM '" + in + "'",
+		"COPY t FROM '" + in + "'",
+		"COPY t TO '" + out + "'",
+	}
+	barred := open(t, minisql.Config{Stdout: io.Discard}).NewSession()
+	execute(t, barred, "CREATE TABLE t (a INT)")
+	for _, statement := range statements {
+		_, err := barred.Exec(t.Context(), statement)
+		expectError(t, err, "allow_files")
+	}
+	if _, err := os.Stat(out); err == nil {
+		t.Error("a barred COPY wrote its file")
+	}
+	allowed := open(t, minisql.Config{AllowFiles: true}).NewSession()
+	execute(t, allowed, "CREATE TABLE t (a INT);"+strings.Join(statements, ";"))
+	expect(t, allowed, "1", "SELECT a FROM '"+out+"'")
+}

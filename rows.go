@@ -1,0 +1,158 @@
+package minisql
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// Rows is a result that is read while it is computed, either a row at a time with
+// [Rows.Next] or a batch at a time with [Rows.NextBatch]. It sees the tables as they were
+// when its statement began, and holds up no other statement. It is not safe for concurrent use.
+type Rows struct {
+	stream *stream
+	batch  *vector.Batch // nil before the first row and after the last
+	row    int
+	ahead  *vector.Batch // received, and not yet current
+	ended  bool
+	err    error
+}
+
+// openRows waits for a statement's first rows or its end, so that most errors come at once.
+func openRows(s *stream) (*Rows, error) {
+	r := &Rows{stream: s}
+	if r.ahead = r.receive(); r.err != nil {
+		return nil, r.err
+	}
+	if !r.ended {
+		runtime.AddCleanup(r, (*stream).abandon, s)
+	}
+	return r, nil
+}
+
+// receive returns the next batch, or nil if there are no more.
+func (r *Rows) receive() *vector.Batch {
+	if r.ended {
+		return nil
+	}
+	batch, more := <-r.stream.batches
+	if !more {
+		batch, r.ended, r.err = r.stream.last, true, r.stream.err
+	}
+	return batch
+}
+
+// Columns returns the result's columns. A statement such as SET has none.
+func (r *Rows) Columns() []Column { return r.stream.columns }
+
+// IsReport reports whether the rows are lines of text, such as a plan, that are best printed as they are.
+func (r *Rows) IsReport() bool { return r.stream.isReport }
+
+// NextBatch moves to the next batch, which is never empty. When it returns false, check [Rows.Err].
+func (r *Rows) NextBatch() bool {
+	r.batch, r.ahead, r.row = r.ahead, nil, 0
+	if r.batch == nil {
+		r.batch = r.receive()
+	}
+	return r.batch != nil
+}
+
+// Batch returns the current batch.
+func (r *Rows) Batch() Batch { return Batch{r.batch} }
+
+// Next moves to the next row. When it returns false, check [Rows.Err].
+func (r *Rows) Next() bool {
+	if r.batch != nil && r.row+1 < r.batch.Rows {
+		r.row++
+		return true
+	}
+	return r.NextBatch()
+}
+
+// Value returns a column of the current row, as [Vector.Value] does.
+func (r *Rows) Value(column int) any { return r.Batch().Column(column).Value(r.row) }
+
+// Scan copies the current row, converting as package database/sql does. A destination
+// is a [sql.Scanner], or points to a bool, int, int64, float64, string, time.Time or any.
+// For a column that may be NULL, use a [sql.Null].
+func (r *Rows) Scan(destinations ...any) error {
+	if r.batch == nil {
+		return errors.New("there is no current row to scan")
+	}
+	if len(destinations) != len(r.Columns()) {
+		return fmt.Errorf("the row has %d columns, not %d", len(r.Columns()), len(destinations))
+	}
+	for i, destination := range destinations {
+		if err := scan(destination, r.Value(i)); err != nil {
+			return fmt.Errorf("column %q: %w", r.Columns()[i].Name, err)
+		}
+	}
+	return nil
+}
+
+func scan(destination, value any) error {
+	switch d := destination.(type) {
+	case sql.Scanner:
+		return d.Scan(value)
+	case *any:
+		*d = value
+		return nil
+	case *bool:
+		return assign(d, value)
+	case *int:
+		return assign(d, value)
+	case *int64:
+		return assign(d, value)
+	case *float64:
+		return assign(d, value)
+	case *string:
+		return assign(d, value)
+	case *time.Time:
+		return assign(d, value)
+	}
+	return fmt.Errorf("cannot scan into %T", destination)
+}
+
+func assign[T any](destination *T, value any) error {
+	if same, ok := value.(T); ok {
+		*destination = same
+		return nil
+	}
+	var converted sql.Null[T]
+	if err := converted.Scan(value); err != nil {
+		return err
+	}
+	if !converted.Valid {
+		return fmt.Errorf("cannot scan NULL into %T", destination)
+	}
+	*destination = converted.V
+	return nil
+}
+
+// Err returns the error that cut the rows short, if any.
+func (r *Rows) Err() error { return r.err }
+
+// Result describes the statement, once all its rows have been read without an error.
+func (r *Rows) Result() Result {
+	if !r.ended {
+		return Result{}
+	}
+	return r.stream.result
+}
+
+// Close stops the statement if it is still running, and waits until it has given back
+// its memory. Rows that were read to their end need not be closed.
+func (r *Rows) Close() {
+	if !r.ended {
+		r.stream.abandon()
+		for r.receive() != nil {
+			continue
+		}
+		r.err = nil
+	}
+	r.batch, r.ahead = nil, nil
+}

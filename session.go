@@ -1,0 +1,115 @@
+package minisql
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/minisql/minisql/catalog/options"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/parser"
+	"github.com/minisql/minisql/parser/ast"
+)
+
+// Session runs statements, and keeps what SET and USE say between them. It is cheap,
+// needs no closing, and is safe for concurrent use.
+//
+// Parameters are written ? or $1. An argument is nil, a bool, a number, a string, a
+// [time.Time], a [time.Duration], a [database/sql/driver.Valuer], or a pointer to one of
+// those. Like a quoted literal, a string takes whatever type its place asks for.
+type Session struct {
+	db *DB
+	id int64
+
+	mutex    sync.Mutex
+	schema   string // the default
+	workload recent[pastQuery]
+
+	// optionsMutex is apart because SET cluster.nodes holds it while tables move.
+	optionsMutex sync.Mutex
+	options      *options.Session
+}
+
+// Exec runs a statement and discards its rows. Without arguments it also runs a script
+// of several, each its own transaction, until one fails. It describes the last.
+func (s *Session) Exec(ctx context.Context, script string, args ...any) (result Result, err error) {
+	sources := []parser.Source{{Text: script}}
+	if len(args) == 0 {
+		sources = parser.Split(script)
+	}
+	for _, source := range sources {
+		statement, err := s.prepare(source)
+		if err != nil {
+			return Result{}, err
+		}
+		if result, err = statement.Exec(ctx, args...); err != nil {
+			return Result{}, err
+		}
+	}
+	return result, nil
+}
+
+// Query runs one statement of any kind. It returns once there are rows to read, or the statement has ended.
+func (s *Session) Query(ctx context.Context, query string, args ...any) (*Rows, error) {
+	statement, err := s.Prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.Query(ctx, args...)
+}
+
+// Option returns the value that SHOW would.
+func (s *Session) Option(name string) (string, error) {
+	s.optionsMutex.Lock()
+	defer s.optionsMutex.Unlock()
+	row, err := s.options.Show(name)
+	return row.Value, err
+}
+
+// Statement is a statement that has been parsed. It is planned anew on each run,
+// for that run's arguments and tables. It is safe for concurrent use.
+type Statement struct {
+	session    *Session
+	text       string
+	tree       ast.Statement
+	parameters int
+}
+
+// Prepare parses a statement, to be run many times.
+func (s *Session) Prepare(statement string) (*Statement, error) {
+	return s.prepare(parser.Source{Text: statement})
+}
+
+func (s *Session) prepare(source parser.Source) (_ *Statement, err error) {
+	defer memory.Catch(&err)
+	tree, err := parser.Parse(source)
+	if err != nil {
+		return nil, publish(err)
+	}
+	return &Statement{s, source.Text, tree, parser.CountParameters(source)}, nil
+}
+
+// Exec is [Session.Exec] for a prepared statement.
+func (s *Statement) Exec(ctx context.Context, args ...any) (Result, error) {
+	return s.run(ctx, args, discard{})
+}
+
+// Query is [Session.Query] for a prepared statement.
+func (s *Statement) Query(ctx context.Context, args ...any) (*Rows, error) {
+	return openRows(startStream(ctx, func(ctx context.Context, sink sink) (Result, error) {
+		return s.run(ctx, args, sink)
+	}))
+}
+
+func (s *Statement) run(ctx context.Context, args []any, sink sink) (Result, error) {
+	if len(args) != s.parameters {
+		return Result{}, fmt.Errorf("the statement has %d parameters, but was given %d arguments", s.parameters, len(args))
+	}
+	return s.session.execute(ctx, s.text, sink, func(x *execution) (err error) {
+		if x.parameters, err = sqlValues(args); err != nil {
+			return err
+		}
+		return x.dispatch(s.tree)
+	})
+}
+

@@ -1,0 +1,99 @@
+package minisql
+
+import (
+	"context"
+	"errors"
+
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// A sink takes the rows that a statement returns.
+type sink interface {
+	// begin comes first, and only if the statement returns rows.
+	begin(columns []Column, isReport bool)
+	// emit is given a batch that is valid only during the call.
+	emit(ctx context.Context, batch *vector.Batch) error
+}
+
+// discard is the sink of a caller that wants no rows.
+type discard struct{}
+
+func (discard) begin([]Column, bool)                      {}
+func (discard) emit(context.Context, *vector.Batch) error { return nil }
+
+// A stream turns batches that a statement pushes into batches that [Rows] pulls.
+//
+// It copies them, so that a cancelled statement can free its memory while the reader
+// still holds a batch. Two copies take turns: to receive one is to have finished with
+// the other. Small batches are merged, so a small result is complete before it is seen.
+type stream struct {
+	batches chan *vector.Batch // closed when the statement has ended
+	cancel  context.CancelCauseFunc
+
+	columns       []Column
+	isReport      bool
+	filling, sent *vector.BatchBuilder
+
+	// What the statement leaves at its end.
+	last   *vector.Batch
+	result Result
+	err    error
+}
+
+var errAbandoned = errors.New("the rows were closed before their end")
+
+// startStream runs a statement in the background.
+func startStream(ctx context.Context, run func(context.Context, sink) (Result, error)) *stream {
+	ctx, cancel := context.WithCancelCause(ctx)
+	s := &stream{batches: make(chan *vector.Batch), cancel: cancel}
+	go func() {
+		defer close(s.batches)
+		defer cancel(nil)
+		if s.result, s.err = run(ctx, s); s.err == nil && s.filling != nil {
+			s.last = s.filling.Batch()
+		}
+	}()
+	return s
+}
+
+func (s *stream) abandon() { s.cancel(errAbandoned) }
+
+func (s *stream) begin(columns []Column, isReport bool) { s.columns, s.isReport = columns, isReport }
+
+func (s *stream) emit(ctx context.Context, batch *vector.Batch) error {
+	if batch.Rows == 0 {
+		return nil
+	}
+	if s.filling != nil && s.filling.Len() >= vector.BatchRows {
+		if err := s.send(ctx); err != nil {
+			return err
+		}
+	}
+	if s.filling == nil {
+		s.filling = vector.NewBatchBuilder(each(s.columns, func(c Column) types.Type { return c.Type.sql }), nil)
+	}
+	s.filling.Append(batch)
+	return nil
+}
+
+func (s *stream) send(ctx context.Context) error {
+	select {
+	case s.batches <- s.filling.Batch():
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if s.filling, s.sent = s.sent, s.filling; s.filling != nil {
+		s.filling.Reset()
+	}
+	return nil
+}
+
+// each returns what convert makes of each item.
+func each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
