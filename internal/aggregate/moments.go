@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"errors"
+	"math"
 
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/kernel"
@@ -129,6 +130,9 @@ func (m *moments) result(from, to int) (*vector.Vector, error) {
 		f[xSquares] = max(0, f[xSquares]-x*f[xSum])
 		f[ySquares] = max(0, f[ySquares]-y*f[ySum])
 		f[products] -= x * f[ySum]
+		if math.IsNaN(f[xSquares] + f[ySquares]) { // whichever row was the infinite one
+			f[products] = math.NaN()
+		}
 		copy(states[i*8*m.width:], memory.As[byte](f[:m.width]))
 	}
 	return out, nil

@@ -1,10 +1,7 @@
-// Package vectortest makes random vectors for property tests.
 package vectortest
 
 import (
-	"math"
 	"math/rand/v2"
-	"strconv"
 
 	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/internal/vector"
@@ -17,24 +14,12 @@ type Domain struct {
 	dictionary bool
 }
 
-// NewDomain picks a type, a spread and a number of values.
+// NewDomain picks a type and some of its values.
 func NewDomain(r *rand.Rand) Domain {
-	d := Domain{Type: []types.Type{types.BigInt, types.BigInt, types.Decimal(38, 2), types.Double, types.Varchar}[r.IntN(5)]}
-	values, spread := make([]types.Value, 1+r.IntN(1<<r.IntN(11))), r.IntN(64)
-	for i := range values {
-		word := int64(r.Uint64()) >> spread
-		switch values[i] = types.FromWord(d.Type, word); {
-		case d.Type.IsString():
-			values[i] = types.FromString(strconv.Itoa(i) + "abcdefghijklmnop"[:r.IntN(16)])
-		case d.Type.IsFloat():
-			values[i] = types.FromFloat([]float64{0, math.Copysign(0, -1), math.NaN(), float64(word)}[min(r.IntN(8), 3)])
-		case d.Type.Kind == types.KindDecimal && r.IntN(len(values)) == 0:
-			values[i].High = int64(r.IntN(5) - 2)
-		}
-	}
-	d.values = vector.Of(d.Type, values...)
-	if d.Type.IsString() && r.IntN(3) > 0 {
-		d.values.Pool.Dictionary, d.values.Pool.Published, d.dictionary = true, r.IntN(2) == 0, true
+	t := OneOf(r, types.BigInt, types.BigInt, types.Decimal(38, 2), types.Double, types.Varchar)
+	d := Domain{Type: t, values: Column(r, t, 1+r.IntN(1<<r.IntN(11)))}
+	if d.dictionary = t.IsString() && d.values.Pool.Dictionary; d.dictionary {
+		d.values.Pool.Published = r.IntN(2) == 0
 	}
 	return d
 }
@@ -84,15 +69,6 @@ func (d Domains) Batch(r *rand.Rand, rows int) *vector.Batch {
 		b.Columns = append(b.Columns, domain.Column(r, rows))
 	}
 	return b
-}
-
-// Values lists a vector's rows.
-func Values(v *vector.Vector) []types.Value {
-	values := make([]types.Value, v.Len())
-	for row := range values {
-		values[row] = v.Value(row)
-	}
-	return values
 }
 
 // Key is a row in a form that is == exactly when rows are not distinct.
