@@ -1,0 +1,140 @@
+package minisql_test
+
+import (
+	"context"
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/minisql/minisql"
+	"github.com/minisql/minisql/parser"
+	"github.com/minisql/minisql/parser/ast"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output in testdata and docs")
+
+// A script is a file of SQL in which comments that begin with the marker give each statement's output.
+type script struct {
+	path  string
+	steps []step
+}
+
+const marker = "-->"
+
+type step struct {
+	line int
+	sql  string // with the comments that precede it
+	want []string
+}
+
+func readScripts(t *testing.T, pattern string) (scripts []script) {
+	paths, err := filepath.Glob(pattern)
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no scripts match %s: %v", pattern, err)
+	}
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		scripts = append(scripts, parseScript(path, string(text)))
+	}
+	return scripts
+}
+
+// parseScript takes a statement to end with the first line that ends in a semicolon.
+func parseScript(path, text string) script {
+	s, pending := script{path: path}, ""
+	for i, line := range strings.Split(strings.TrimRight(text, "\n"), "\n") {
+		if output, ok := strings.CutPrefix(line, marker); ok {
+			last := &s.steps[len(s.steps)-1]
+			last.want = append(last.want, strings.TrimPrefix(output, " "))
+		} else if pending += line + "\n"; strings.HasSuffix(line, ";") && !strings.HasPrefix(line, "--") {
+			s.steps, pending = append(s.steps, step{line: i + 1, sql: pending}), ""
+		}
+	}
+	return s
+}
+
+func (s script) name() string { return strings.TrimSuffix(filepath.Base(s.path), ".sql") }
+
+func (s script) save(t *testing.T) {
+	var text strings.Builder
+	for _, step := range s.steps {
+		text.WriteString(step.sql)
+		for _, line := range step.want {
+			text.WriteString(strings.TrimRight(marker+" "+line, " ") + "\n")
+		}
+	}
+	must(t, os.WriteFile(s.path, []byte(text.String()), 0o644))
+}
+
+// A player runs one statement of a script, and returns its output.
+type player func(sql string) []string
+
+func (s script) check(t *testing.T, play player, setting string) {
+	t.Helper()
+	for _, step := range s.steps {
+		if got := play(step.sql); !slices.Equal(got, step.want) {
+			t.Fatalf("%s:%d, with %s:\n%s\ngot:\n%s\nwant:\n%s",
+				s.path, step.line, setting, strings.TrimSpace(step.sql), strings.Join(got, "\n"), strings.Join(step.want, "\n"))
+		}
+	}
+}
+
+func (s script) record(t *testing.T, play player) {
+	for i := range s.steps {
+		s.steps[i].want = play(s.steps[i].sql)
+	}
+	s.save(t)
+}
+
+// output returns a statement's rows, sorted unless it orders them, or its error without the position.
+func output(ctx context.Context, session *minisql.Session, sql string) (lines []string, result minisql.Result) {
+	rows, err := session.Query(ctx, sql)
+	text, err := readText(rows, err)
+	if placed, ok := err.(*minisql.Error); ok { //nolint:errorlint // a wrapped one has more to say
+		return []string{"error: " + placed.Message}, result
+	} else if err != nil {
+		return []string{"error: " + err.Error()}, result
+	}
+	if result = rows.Result(); text != "" || len(rows.Columns()) > 0 && result.Rows > 0 {
+		lines = strings.Split(text, "\n")
+	}
+	for i := range lines {
+		lines[i] = strings.TrimRight(lines[i], " ")
+	}
+	if query, ok := parse(sql).(*ast.Query); ok && len(query.OrderBy) == 0 {
+		slices.Sort(lines)
+	}
+	return lines, result
+}
+
+func parse(sql string) ast.Statement {
+	statement, _ := parser.Parse(parser.Source{Text: sql})
+	return statement
+}
+
+// In these scripts the plan is the point, so they run only as written, and show notices too.
+func TestPlans(t *testing.T) {
+	for _, s := range readScripts(t, "testdata/plans/*.sql") {
+		t.Run(s.name(), func(t *testing.T) {
+			t.Parallel()
+			session := open(t, minisql.Config{DefaultNodes: 8}).NewSession()
+			play := func(sql string) []string {
+				lines, result := output(t.Context(), session, sql)
+				for _, notice := range result.Notices {
+					lines = append(lines, "notice: "+notice)
+				}
+				return lines
+			}
+			if *update {
+				s.record(t, play)
+			}
+			if !*update {
+				s.check(t, play, "8 nodes")
+			}
+		})
+	}
+}
