@@ -4,16 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/human"
 )
 
-const (
-	lineWidth = 100
-	// maxIndent leaves room for text however deep the tree is.
-	maxIndent = 60
-)
+// maxIndent leaves room for text however deep the tree is.
+const maxIndent = 60
 
 // Format returns the lines of EXPLAIN LOGICAL: the plan as an indented tree, and then each shared result.
 func Format(q *Query) []string {
@@ -42,46 +39,38 @@ func (f *formatter) tree(n Node, indent int) {
 	}
 }
 
-// wrap adds text, broken at spaces where it can be. Further lines stand deeper than the node's inputs.
+// wrap adds text. Its further lines stand deeper than the node's inputs.
 func (f *formatter) wrap(text string, indent int) {
-	rest := []rune(text)
-	for margin := indent; len(rest) > 0; margin = indent + 4 {
-		line := string(rest[:min(len(rest), lineWidth-margin)])
-		if space := strings.LastIndexByte(line, ' '); len(rest) > lineWidth-margin && space > 0 {
-			line = line[:space+1]
-		}
-		rest = rest[utf8.RuneCountInString(line):]
-		f.lines = append(f.lines, strings.Repeat(" ", margin)+strings.TrimRight(line, " "))
-	}
+	f.lines = append(f.lines, human.Wrap(text, strings.Repeat(" ", indent), strings.Repeat(" ", indent+4))...)
 }
 
 func (f *formatter) describe(n Node) string {
 	switch n := n.(type) {
 	case *Scan:
-		return "Scan " + aliased(n.Table.Name, n.Table.Name, n.Alias) + list(": ", n.Output, plainName)
+		return "Scan " + Aliased(n.Table.Name, n.Table.Name, n.Alias) + human.List(": ", n.Output, Names(nil).Column)
 	case *Reuse:
-		return "Reuse " + aliased(f.sharedName(n.Source), n.Source.Name, n.Alias) + list(": ", n.Output, plainName)
+		return "Reuse " + Aliased(f.sharedName(n.Source), n.Source.Name, n.Alias) + human.List(": ", n.Output, Names(nil).Column)
 	case *Values:
-		return "Values " + rowCount(int64(len(n.Rows))) + list(": ", n.Output, plainName)
+		return "Values " + human.Count(float64(len(n.Rows)), "row") + human.List(": ", n.Output, Names(nil).Column)
 	case *Series:
-		return fmt.Sprintf("Series %s from %s: %s", rowCount(n.Count), n.Start.SQL(), n.Output.Name)
+		return fmt.Sprintf("Series %s from %s: %s", human.Count(float64(n.Count), "row"), n.Start.SQL(), n.Output.Name)
 	case *Filter:
-		return "Filter " + namesAt(n).conditions(n.Conditions)
+		return "Filter " + namesAt(n).Conditions(n.Conditions)
 	case *Project:
-		return "Project" + list(" ", n.Assignments, namesAt(n).assignment)
+		return "Project" + human.List(" ", n.Assignments, namesAt(n).Assignment)
 	case *Join:
 		return describeJoin(n)
 	case *Aggregate:
-		return "Aggregate" + list(" ", n.Calls, expr.Aggregate.String) + list(" by ", n.Keys, namesAt(n).column)
+		return "Aggregate" + human.List(" ", n.Calls, expr.Aggregate.String) + human.List(" by ", n.Keys, namesAt(n).Column)
 	case *Window:
-		return "Window" + list(" ", n.Calls, describeWindowCall) +
-			list(" partition by ", n.PartitionBy, namesAt(n).column) + list(" order by ", n.OrderBy, expr.SortKey.String)
+		return "Window" + human.List(" ", n.Calls, DescribeWindowCall) +
+			human.List(" partition by ", n.PartitionBy, namesAt(n).Column) + human.List(" order by ", n.OrderBy, expr.SortKey.String)
 	case *Sort:
-		return "Sort" + list(" ", n.Keys, expr.SortKey.String)
+		return "Sort" + human.List(" ", n.Keys, expr.SortKey.String)
 	case *Limit:
-		return describeLimit(n)
+		return "Limit " + DescribeLimit(n.Offset, n.Count)
 	}
-	return "Union" + list(" ", n.Columns(), plainName)
+	return "Union" + human.List(" ", n.Columns(), Names(nil).Column)
 }
 
 func describeJoin(join *Join) string {
@@ -90,23 +79,13 @@ func describeJoin(join *Join) string {
 		text += " as " + join.Mark.Name
 	}
 	if len(join.Conditions) > 0 {
-		text += " on " + namesAt(join).conditions(join.Conditions)
+		text += " on " + namesAt(join).Conditions(join.Conditions)
 	}
 	return text
 }
 
-func describeLimit(limit *Limit) string {
-	text := "Limit all"
-	if limit.Count != NoLimit {
-		text = fmt.Sprint("Limit ", limit.Count)
-	}
-	if limit.Offset > 0 {
-		text += fmt.Sprint(" offset ", limit.Offset)
-	}
-	return text
-}
-
-func describeWindowCall(call expr.WindowCall) string {
+// DescribeWindowCall returns the call with its frame, if that is not the default.
+func DescribeWindowCall(call expr.WindowCall) string {
 	text := call.String()
 	if call.IgnoreNulls {
 		text += " ignore nulls"
@@ -126,58 +105,60 @@ func describeBound(bound expr.FrameBound) string {
 	return expr.Format(bound.Offset) + " " + kind
 }
 
-func aliased(label, name, alias string) string {
+// DescribeLimit says which rows a limit keeps.
+func DescribeLimit(offset, count int64) string {
+	text := "all"
+	if count != NoLimit {
+		text = fmt.Sprint(count)
+	}
+	if offset > 0 {
+		text += fmt.Sprint(" offset ", offset)
+	}
+	return text
+}
+
+// Aliased returns a relation's label, and then its alias unless that is just its name.
+func Aliased(label, name, alias string) string {
 	if alias == "" || strings.EqualFold(alias, name) {
 		return label
 	}
 	return label + " " + alias
 }
 
-func rowCount(rows int64) string {
-	if rows == 1 {
-		return "1 row"
+// Names counts the columns of each name that a step can read, so that only those that clash are qualified.
+type Names map[string]int
+
+// Add counts more columns.
+func (counts Names) Add(columns []expr.Column) {
+	for _, column := range columns {
+		counts[column.Name]++
 	}
-	return fmt.Sprint(rows, " rows")
 }
 
-func plainName(column expr.Column) string { return column.Name }
-
-// list returns the items after a prefix, or nothing if there are none.
-func list[T any](prefix string, items []T, format func(T) string) string {
-	var text strings.Builder
-	for _, item := range items {
-		text.WriteString(prefix + format(item))
-		prefix = ", "
-	}
-	return text.String()
-}
-
-// names counts the columns of each name that a node can read, so that only those that clash are qualified.
-type names map[string]int
-
-func namesAt(n Node) names {
-	counts := names{}
+func namesAt(n Node) Names {
+	counts := Names{}
 	for _, input := range n.Inputs() {
-		for _, column := range (*input).Columns() {
-			counts[column.Name]++
-		}
+		counts.Add((*input).Columns())
 	}
 	return counts
 }
 
-func (counts names) column(column expr.Column) string {
+// Column returns a column's shortest clear name.
+func (counts Names) Column(column expr.Column) string {
 	if counts[column.Name] > 1 && column.Qualifier != "" {
 		return column.Qualifier + "." + column.Name
 	}
 	return column.Name
 }
 
-func (counts names) conditions(conditions []expr.Expr) string {
-	return expr.FormatWith(Connect(expr.And, conditions...), counts.column)
+// Conditions returns the conjunction of conditions as SQL.
+func (counts Names) Conditions(conditions []expr.Expr) string {
+	return expr.FormatWith(Connect(expr.And, conditions...), counts.Column)
 }
 
-func (counts names) assignment(assignment expr.Assignment) string {
-	value := expr.FormatWith(assignment.Value, counts.column)
+// Assignment returns an assignment as an item of a SELECT list.
+func (counts Names) Assignment(assignment expr.Assignment) string {
+	value := expr.FormatWith(assignment.Value, counts.Column)
 	if Passes(assignment) || expr.Format(assignment.Value) == assignment.Column.Name {
 		return value
 	}

@@ -1,0 +1,52 @@
+package human
+
+import (
+	"math"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/mattn/go-runewidth"
+)
+
+// LineWidth is how many columns of a terminal a report may take.
+const LineWidth = 100
+
+// Number gives a count whole, with commas, unless it is in the trillions: "1,000", "4.0e15".
+func Number(n float64) string {
+	if n >= 1e12 {
+		return Cost(n)
+	}
+	return humanize.Comma(int64(math.Round(n)))
+}
+
+// Count gives a number of things: "1 row", "1,000 rows".
+func Count(n float64, thing string) string {
+	if math.Round(n) != 1 {
+		thing += "s"
+	}
+	return Number(n) + " " + thing
+}
+
+// List returns the items after a prefix, or nothing if there are none.
+func List[T any](prefix string, items []T, format func(T) string) string {
+	var text strings.Builder
+	for _, item := range items {
+		text.WriteString(prefix + format(item))
+		prefix = ", "
+	}
+	return text.String()
+}
+
+// Wrap breaks text into lines, at spaces where it can. The first begins with one margin, and the rest with the other.
+func Wrap(text, first, rest string) (lines []string) {
+	for margin := first; text != ""; margin = rest {
+		// Measuring all of a long text for each line would take quadratic time.
+		line := runewidth.Truncate(text[:min(len(text), 8*LineWidth)], LineWidth-runewidth.StringWidth(margin), "")
+		if space := strings.LastIndexByte(line, ' '); len(line) < len(text) && space > 0 {
+			line = line[:space+1]
+		}
+		text = text[len(line):]
+		lines = append(lines, margin+strings.TrimRight(line, " "))
+	}
+	return lines
+}
