@@ -25,6 +25,10 @@ type Join struct {
 	// KeepsPlacement says that later operators rely on rows staying where the probe
 	// side had them. A broadcast that turns into hash distribution sends them back.
 	KeepsPlacement bool
+	// Number counts a plan's joins from 1, inputs first. Decision works out why this
+	// one runs as it does, when it is first called. A Scalar join has neither.
+	Number   int
+	Decision func() *Decision
 }
 
 // Inputs implements [Operator].
