@@ -1,0 +1,136 @@
+package generate
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/kernel"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// A formula gives the word of the row that has an id.
+type formula func(id int64) int64
+
+// A spelling appends the text of the row that has an id.
+type spelling func(text []byte, id int64) []byte
+
+// A column is a definition, and a way to make its values.
+type column struct {
+	table.Column
+	fill func(buffer *vector.Buffer, ids []int64) *vector.Vector
+}
+
+func number(name string, t types.Type, word formula) column {
+	return column{table.Column{Name: name, Type: t, NotNull: true}, func(buffer *vector.Buffer, ids []int64) *vector.Vector {
+		v := buffer.Reset(t, len(ids))
+		for row, id := range ids {
+			v.Words[row] = word(id)
+		}
+		return v
+	}}
+}
+
+// null is the word that stands for NULL in the formula of a nullable column.
+const null = math.MinInt64
+
+func nullable(c column) column {
+	fill := c.fill
+	c.NotNull, c.fill = false, func(buffer *vector.Buffer, ids []int64) *vector.Vector {
+		v := fill(buffer, ids)
+		nulls := buffer.AddNulls()
+		for row, word := range v.Words {
+			nulls[row] = word == null
+		}
+		return v
+	}
+	return c
+}
+
+// choice is a column of strings from a list of distinct ones, which entry indexes.
+func choice(name string, list []string, entry formula) column {
+	c := number(name, types.Varchar, entry)
+	fill, dictionary := c.fill, sync.OnceValue(func() *vector.Pool { return vector.NewDictionary(list) })
+	c.fill = func(buffer *vector.Buffer, ids []int64) *vector.Vector {
+		v := fill(buffer, ids)
+		v.Pool = dictionary()
+		return v
+	}
+	return c
+}
+
+// anyOf is a choice in which all entries are equally likely.
+func anyOf(name string, list []string) column {
+	return choice(name, list, uniform(name, 0, int64(len(list)-1)))
+}
+
+func text(name string, spell spelling) column {
+	return column{table.Column{Name: name, Type: types.Varchar, NotNull: true}, func(buffer *vector.Buffer, ids []int64) *vector.Vector {
+		v, pool := buffer.Reset(types.Varchar, len(ids)), buffer.AddPool()
+		kernel.Sequence(v.Words, 0)
+		pool.Offsets = memory.Resize(buffer.Account, pool.Offsets, len(ids)+1)
+		for row, id := range ids {
+			used := len(pool.Data)
+			pool.Data = spell(memory.Resize(buffer.Account, pool.Data, used+longestText)[:used], id)
+			pool.Offsets[row+1] = uint32(len(pool.Data))
+		}
+		return v
+	}}
+}
+
+// longestText bounds what a spelling appends.
+const longestText = 256
+
+// serial numbers rows from 1.
+func serial(id int64) int64 { return id + 1 }
+
+// A stream is an endless list of random numbers, any of which can be read at once.
+type stream uint64
+
+func streamOf(name string) stream { return stream(xxh3.HashString(name)) }
+
+// below returns the number at a position, scaled to lie from 0 to limit-1.
+func (s stream) below(position, limit int64) int64 {
+	scaled, _ := bits.Mul64(kernel.Mix(uint64(s)+uint64(position)), uint64(limit))
+	return int64(scaled)
+}
+
+func (s stream) pick(position int64, list []string) string {
+	return list[s.below(position, int64(len(list)))]
+}
+
+// uniform draws from least to greatest, both included. Formulas with different names are independent.
+func uniform(name string, least, greatest int64) formula {
+	s := streamOf(name)
+	return func(id int64) int64 { return least + s.below(id, greatest-least+1) }
+}
+
+// weighted draws the index of a weight, in proportion to it.
+func weighted(name string, weights ...int64) formula {
+	var tickets []int64
+	for index, weight := range weights {
+		tickets = append(tickets, slices.Repeat([]int64{int64(index)}, int(weight))...)
+	}
+	s := streamOf(name)
+	return func(id int64) int64 { return tickets[s.below(id, int64(len(tickets)))] }
+}
+
+// combinations returns every way to join one entry of each list, in order.
+func combinations(separator string, first []string, rest ...[]string) (all []string) {
+	if len(rest) == 0 {
+		return first
+	}
+	tails := combinations(separator, rest[0], rest[1:]...)
+	for _, head := range first {
+		for _, tail := range tails {
+			all = append(all, head+separator+tail)
+		}
+	}
+	return all
+}

@@ -1,0 +1,118 @@
+// Package generate makes the tables that every database has: demo, and TPC-H at any scale.
+//
+// Each row has an id, and each column is a pure function of it. A random value is a hash
+// of the id under the seed of a stream. So rows can be made in any order by any number
+// of workers with the same result, and one table can consult another's columns
+// without building it: an order's total is the sum over its lines' functions.
+package generate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/parallel"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// Schema returns the generators of a schema in order of name, or nil if it is not a generated one.
+func Schema(name string) ([]*Generator, error) {
+	name = strings.ToLower(name)
+	if name == Demo {
+		return demo(), nil
+	}
+	if scale := tpchName.FindStringSubmatch(name); scale != nil {
+		return tpchSchema(scale[1])
+	}
+	return nil, nil
+}
+
+// Generator describes a table, and can build it.
+type Generator struct {
+	table.Definition
+
+	// A unit is one row, whose id is the unit's number, unless expand lists the ids of its rows.
+	units   int64
+	expand  func(ids []int64, unit int64) []int64
+	columns []column
+}
+
+func newGenerator(schema, name string, units int64, columns ...column) *Generator {
+	g := &Generator{Definition: table.Definition{Schema: schema, Name: name}, units: units, columns: columns}
+	g.expand = func(ids []int64, unit int64) []int64 { return append(ids, unit) }
+	for _, c := range columns {
+		g.Columns = append(g.Columns, c.Column)
+	}
+	return g
+}
+
+// Request says how to build a table. None of it affects the rows.
+type Request struct {
+	Nodes, Threads int
+	// Progress, if set, hears how much of the work is done. Its calls never overlap.
+	Progress func(done, total int64)
+}
+
+// taskUnits is how many units a worker takes at a time.
+const taskUnits = 4 * table.ChunkRows
+
+// Build returns the table, distributed randomly. It charges the account while it works.
+func (g *Generator) Build(ctx context.Context, request Request, account *memory.Account) (_ *table.Table, err error) {
+	defer memory.Catch(&err)
+	// A value takes a byte at the least, so a table that is far too large fails before it fills memory.
+	least := g.units * int64(len(g.columns))
+	account.Reserve(least)
+	account.Release(least)
+
+	builder := table.NewBuilder(table.Empty(g.Definition, request.Nodes), request.Threads, account)
+	tasks := (g.units + taskUnits - 1) / taskUnits
+	advance := request.meter(tasks + 1)
+	err = parallel.Each(ctx, request.Threads, int(tasks), func(task int) error {
+		defer advance()
+		return g.addTask(ctx, builder, task, account)
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer advance()
+	return builder.Finish(ctx)
+}
+
+// meter returns a function that reports one more of total steps.
+func (r Request) meter(total int64) (advance func()) {
+	var mutex sync.Mutex
+	var done int64
+	return func() {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if done++; r.Progress != nil {
+			r.Progress(done, total)
+		}
+	}
+}
+
+func (g *Generator) addTask(ctx context.Context, builder *table.Builder, task int, account *memory.Account) error {
+	out := vector.NewBatchBuffer(account, len(g.columns))
+	for i := range out.Buffers {
+		defer out.Buffers[i].Free()
+	}
+	ids := make([]int64, 0, table.ChunkRows)
+	for unit, end := int64(task)*taskUnits, min(g.units, int64(task+1)*taskUnits); unit < end || len(ids) > 0; {
+		for ; unit < end && len(ids) < table.ChunkRows; unit++ {
+			ids = g.expand(ids, unit)
+		}
+		out.Rows = min(len(ids), table.ChunkRows)
+		for i, c := range g.columns {
+			out.Columns[i] = c.fill(&out.Buffers[i], ids[:out.Rows])
+		}
+		if err := cmp.Or(builder.Add(task, &out.Batch), ctx.Err()); err != nil {
+			return err
+		}
+		ids = slices.Delete(ids, 0, out.Rows)
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package generate
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// numbered spells a title and a number of at least nine digits.
+func numbered(title string, n formula) spelling {
+	return func(text []byte, id int64) []byte {
+		text = append(text, title...)
+		number := n(id)
+		for power := int64(1e8); power > number; power /= 10 {
+			text = append(text, '0')
+		}
+		return strconv.AppendInt(text, number, 10)
+	}
+}
+
+// phone spells a number whose country code tells the nation.
+func phone(name string, nation formula) spelling {
+	groups := []formula{uniform(name+" area", 100, 999), uniform(name+" exchange", 100, 999), uniform(name, 1000, 9999)}
+	return func(text []byte, id int64) []byte {
+		text = strconv.AppendInt(text, 10+nation(id), 10)
+		for _, group := range groups {
+			text = strconv.AppendInt(append(text, '-'), group(id), 10)
+		}
+		return text
+	}
+}
+
+// gibberish spells random characters.
+func gibberish(name string, shortest, longest int64) spelling {
+	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789, "
+	length, characters := uniform(name+" length", shortest, longest), streamOf(name)
+	return func(text []byte, id int64) []byte {
+		for i := range length(id) {
+			text = append(text, alphabet[characters.below(id*longest+i, int64(len(alphabet)))])
+		}
+		return text
+	}
+}
+
+// distinctWords spells five different words of a list.
+func distinctWords(name string, list []string) spelling {
+	const count, drawsPerRow = 5, 64
+	draws := streamOf(name)
+	return func(text []byte, id int64) []byte {
+		chosen := make([]int64, 0, count)
+		for position := id * drawsPerRow; len(chosen) < count; position++ {
+			if word := draws.below(position, int64(len(list))); !slices.Contains(chosen, word) {
+				chosen, text = append(chosen, word), append(append(text, list[word]...), ' ')
+			}
+		}
+		return text[:len(text)-1]
+	}
+}
+
+func comment(name string, shortest, longest int64) column {
+	return text(name, excerpt(name, shortest, longest))
+}
+
+// excerpt spells a stretch of the prose, which may start and end within a word.
+func excerpt(name string, shortest, longest int64) spelling {
+	start, length := uniform(name, 0, proseBytes-longest), uniform(name+" length", shortest, longest)
+	return func(text []byte, id int64) []byte { return append(text, prose()[start(id):][:length(id)]...) }
+}
+
+// withReviews has customers complain of 5 suppliers in 10,000, and recommend as many.
+func withReviews(plain spelling) spelling {
+	const author = "Customer "
+	verdicts, ticket := []string{"Complaints", "Recommends"}, uniform("review", 0, 10_000/5-1)
+	return func(text []byte, id int64) []byte {
+		start := len(text)
+		text = plain(text, id)
+		// Each run of suppliers has one of each verdict, so that small scales have their share.
+		if place := (id + ticket(id/2000)) % 2000; place%1000 == 0 {
+			verdict := verdicts[place/1000]
+			copy(text[start:], author)
+			copy(text[len(text)-len(verdict):], verdict)
+		}
+		return text
+	}
+}
+
+// proseBytes is long enough for most comments to differ, and short enough to stay in cache.
+const proseBytes = 1 << 20
+
+// prose is sentences of the grammar, one after another.
+var prose = sync.OnceValue(func() []byte {
+	w := writer{draws: streamOf("prose"), text: make([]byte, 0, proseBytes+longestText)}
+	for len(w.text) < proseBytes {
+		w.write("SENTENCE")
+	}
+	return w.text
+})
+
+// grammar lists what each symbol, in capitals, can become. Repeating an alternative makes it likelier.
+// The first four adjectives and nouns are those that query 13 may seek, about as often as it expects.
+var grammar = map[string][]string{
+	"SENTENCE": {"THING ACTION END", "THING ACTION PLACE END", "THING ACTION THING END", "THING PLACE ACTION END"},
+	"THING":    {"NOUN", "ADJECTIVE NOUN", "ADJECTIVE NOUN", "ADVERB ADJECTIVE NOUN", "ADJECTIVE ADJECTIVE NOUN"},
+	"ACTION":   {"VERB", "VERB ADVERB", "VERB ADVERB", "MODAL VERB"},
+	"PLACE":    {"PREPOSITION the THING"},
+	"END":      strings.Fields(". . . . . . . ; ! ?"),
+	"MODAL":    strings.Fields("can may must should will"),
+	"NOUN": strings.Fields(strings.Repeat("packages requests accounts deposits ", 3) +
+		"invoices pallets crates shipments orders receipts ledgers parcels quotas refunds tariffs couriers samples"),
+	"ADJECTIVE": strings.Fields(strings.Repeat("special pending unusual express ", 2) +
+		"regular final overdue fragile heavy sealed urgent spare early routine bulky"),
+	"VERB":        strings.Fields("arrive wait ship settle linger clear travel return stack drift move rest"),
+	"ADVERB":      strings.Fields("carefully quickly quietly slowly promptly rarely safely finally evenly"),
+	"PREPOSITION": strings.Fields("above across after against along among before behind beside near"),
+}
+
+// A writer expands symbols of the grammar at random.
+type writer struct {
+	draws    stream
+	position int64
+	text     []byte
+}
+
+func (w *writer) write(symbol string) {
+	alternatives, isSymbol := grammar[symbol]
+	if !isSymbol {
+		if len(symbol) > 1 { // a word, and not punctuation
+			w.text = append(w.text, ' ')
+		}
+		w.text = append(w.text, symbol...)
+		return
+	}
+	w.position++
+	for part := range strings.SplitSeq(w.draws.pick(w.position, alternatives), " ") {
+		w.write(part)
+	}
+}
