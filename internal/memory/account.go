@@ -56,7 +56,12 @@ type Account struct {
 }
 
 // Sibling opens another account for the same owner, for memory that can go back sooner.
-func (a *Account) Sibling() *Account { return a.budget.Open(a.owner) }
+func (a *Account) Sibling() *Account {
+	if a == nil {
+		return nil
+	}
+	return a.budget.Open(a.owner)
+}
 
 // Reserve counts bytes that the owner allocates by itself.
 func (a *Account) Reserve(bytes int64) {
@@ -102,6 +107,9 @@ func (a *Account) Peak() int64 {
 
 // Close gives everything back. The account's slices must not be used afterwards.
 func (a *Account) Close() {
+	if a == nil {
+		return
+	}
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	for _, b := range a.blocks {
