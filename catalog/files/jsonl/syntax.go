@@ -1,0 +1,157 @@
+// Package jsonl is the syntax of JSON Lines: an object for each row, whose keys name the columns.
+//
+// Objects may also span lines, or lie in one array. A nested value is kept as its JSON text.
+package jsonl
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/minisql/minisql/catalog/files/text"
+)
+
+// Syntax implements [text.Syntax].
+type Syntax struct{}
+
+const whitespace = " \t\r\n"
+
+// Cut looks for a line end between } and {, which valid JSON has only between its outermost values.
+func (Syntax) Cut(data []byte) int {
+	for end := len(data); ; {
+		if end = bytes.LastIndexByte(data[:end], '\n'); end < 0 {
+			return 0
+		}
+		before := bytes.TrimRight(data[:end], whitespace)
+		if bytes.HasSuffix(before, []byte("}")) && bytes.HasPrefix(bytes.TrimLeft(data[end:], whitespace), []byte("{")) {
+			return end + 1
+		}
+		end = len(before)
+	}
+}
+
+// Split implements [text.Syntax].
+func (Syntax) Split(grid *text.Grid, line int) error {
+	s := splitter{grid: grid, columns: map[string]int{}, line: line}
+	// The splitter finds a repeated key itself, at no cost.
+	s.decoder = jsontext.NewDecoder(bytes.NewBuffer(grid.Data), jsontext.AllowDuplicateNames(true))
+	for {
+		var syntax *jsontext.SyntacticError
+		switch err := s.next(); {
+		case errors.As(err, &syntax):
+			return text.LineError(s.lineAt(int(syntax.ByteOffset)), "malformed JSON: %w", syntax.Err)
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		}
+	}
+}
+
+type splitter struct {
+	grid    *text.Grid
+	decoder *jsontext.Decoder
+	columns map[string]int
+	scratch []byte
+
+	line, counted int // the line at that offset
+}
+
+// lineAt takes offsets that never decrease.
+func (s *splitter) lineAt(offset int) int {
+	offset = max(s.counted, min(offset, len(s.grid.Data)))
+	s.line += bytes.Count(s.grid.Data[s.counted:offset], []byte{'\n'})
+	s.counted = offset
+	return s.line
+}
+
+func (s *splitter) offset() int { return int(s.decoder.InputOffset()) }
+
+// next reads an object, or a bracket of the array around the objects.
+func (s *splitter) next() error {
+	token, err := s.decoder.ReadToken()
+	switch kind := token.Kind(); {
+	case err != nil || kind == ']' || kind == '[' && s.decoder.StackDepth() == 1:
+		return err
+	case kind != '{':
+		return text.LineError(s.lineAt(s.offset()), "each row must be a JSON object")
+	}
+	line := s.lineAt(s.offset())
+	for column := 0; s.decoder.PeekKind() != '}'; column++ {
+		if column, err = s.member(column); err != nil {
+			return err
+		}
+	}
+	if _, err := s.decoder.ReadToken(); err != nil {
+		return err
+	}
+	for i, cells := range s.grid.Columns {
+		if len(cells) == len(s.grid.Lines) {
+			s.grid.Columns[i] = append(cells, text.Cell{})
+		}
+	}
+	return s.grid.EndRecord(line)
+}
+
+// member reads a key and its value, and returns their column, which is most likely the expected one.
+func (s *splitter) member(expected int) (column int, err error) {
+	name, err := s.decoder.ReadValue()
+	if err != nil {
+		return 0, err
+	}
+	if column = s.column(s.unquote(name), expected); column >= text.MaxColumns {
+		return 0, text.LineError(s.line, "%w", text.ErrTooWide)
+	}
+	value, err := s.decoder.ReadValue()
+	if err != nil {
+		return 0, err
+	}
+	if len(s.grid.Columns[column]) > len(s.grid.Lines) {
+		return 0, text.LineError(s.lineAt(s.offset()), "an object has the key %q twice", s.grid.Keys[column])
+	}
+	s.grid.Columns[column] = append(s.grid.Columns[column], s.cell(value))
+	return column, nil
+}
+
+func (s *splitter) column(key []byte, expected int) int {
+	if expected < len(s.grid.Keys) && s.grid.Keys[expected] == string(key) {
+		return expected
+	}
+	column, known := s.columns[string(key)]
+	if !known {
+		column = s.grid.AddColumn(string(key))
+		s.columns[string(key)] = column
+	}
+	return column
+}
+
+// cell describes the value just read. It removes a string's escapes in place.
+func (s *splitter) cell(value jsontext.Value) text.Cell {
+	end := s.offset()
+	start, kind := end-len(value), text.Any
+	switch value[0] {
+	case 'n':
+		return text.Cell{}
+	case '{', '[':
+		kind = text.String
+	case '"':
+		content := s.unquote(value)
+		if len(content) < len(value)-2 {
+			s.lineAt(end) // before any \n becomes a line end
+			copy(s.grid.Data[start+1:], content)
+		}
+		start, end, kind = start+1, start+1+len(content), text.String
+	}
+	return text.Cell{Start: uint32(start), End: uint32(end), Kind: kind}
+}
+
+// unquote takes a string that the decoder has found valid.
+func (s *splitter) unquote(quoted []byte) []byte {
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return quoted[1 : len(quoted)-1]
+	}
+	s.scratch, _ = jsontext.AppendUnquote(s.scratch[:0], quoted)
+	return s.scratch
+}

@@ -1,0 +1,167 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/minisql/minisql/catalog/files/parquet"
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/parallel"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// A parquetInput is a file whose footer has been read.
+type parquetInput struct {
+	input
+	file  *parquet.File
+	order []int // which of its columns goes to each of the table's
+}
+
+// A rowGroup is the unit of parallel work.
+type rowGroup struct {
+	*parquetInput
+	number int
+}
+
+func (l *load) readParquet(ctx context.Context) error {
+	if err := l.options.finish("reading Parquet"); err != nil {
+		return err
+	}
+	inputs := make([]parquetInput, len(l.inputs))
+	err := parallel.Each(ctx, l.Threads, len(inputs), func(i int) error {
+		inputs[i].input = l.inputs[i]
+		return inFile(inputs[i].name, inputs[i].readFooter())
+	})
+	if err != nil {
+		return err
+	}
+	columns := l.columns()
+	if columns == nil {
+		columns = uniquelyNamed(inputs[0].file.Columns)
+	}
+	var groups []rowGroup
+	for i := range inputs {
+		in := &inputs[i]
+		if err := in.match(columns, l.base == nil); err != nil {
+			return inFile(in.name, err)
+		}
+		for number := range in.file.Groups() {
+			groups = append(groups, rowGroup{in, number})
+		}
+	}
+	l.Start(columns)
+	return l.readGroups(ctx, groups, columns)
+}
+
+func (in *parquetInput) readFooter() error {
+	source, err := in.open()
+	if err != nil {
+		return err
+	}
+	defer source.Close() //nolint:errcheck // only read
+	in.file, err = parquet.Open(source, in.size)
+	return err
+}
+
+func namesOf(columns []table.Column) []string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return names
+}
+
+// match finds each column by name. A new table's types widen to hold this file's.
+func (in *parquetInput) match(columns []table.Column, isNew bool) error {
+	names, wanted := namesOf(uniquelyNamed(in.file.Columns)), namesOf(columns)
+	var byName bool
+	if in.order, byName = matchNames(names, wanted); !byName && (isNew || in.order == nil) {
+		return fmt.Errorf("its columns (%s) are not those expected (%s)", strings.Join(names, ", "), strings.Join(wanted, ", "))
+	}
+	for i := 0; isNew && i < len(columns); i++ {
+		column, t := &columns[i], in.file.Columns[in.order[i]].Type
+		common, ok := types.Common(column.Type, t)
+		if !ok {
+			return fmt.Errorf("column %q is %s here, but %s in an earlier file", column.Name, t, column.Type)
+		}
+		column.Type = common
+	}
+	return nil
+}
+
+// matchNames returns where each wanted name is, and whether all are there. If some are not,
+// the order is by position; it is nil where the count, or a name that is there, contradicts that.
+func matchNames(names, wanted []string) (order []int, byName bool) {
+	if len(names) != len(wanted) {
+		return nil, false
+	}
+	places, found, moved := map[string]int{}, 0, false
+	for i, name := range names {
+		places[strings.ToLower(name)] = i
+	}
+	for i, name := range wanted {
+		place, ok := places[strings.ToLower(name)]
+		if ok {
+			found++
+		} else {
+			place = i
+		}
+		order, moved = append(order, place), moved || place != i
+	}
+	if found < len(wanted) && moved {
+		return nil, false
+	}
+	return order, found == len(wanted)
+}
+
+func (l *load) readGroups(ctx context.Context, groups []rowGroup, columns []table.Column) error {
+	account := l.Account.Sibling()
+	defer account.Close()
+	readers := make(chan *parquet.Reader, max(1, l.Threads))
+	for range cap(readers) {
+		readers <- &parquet.Reader{Account: account, BatchRows: table.ChunkRows}
+	}
+	return parallel.Each(ctx, l.Threads, len(groups), func(i int) error {
+		reader, group := <-readers, groups[i]
+		defer func() { readers <- reader }()
+		defer l.advance(group.size / int64(group.file.Groups()))
+		return inFile(group.name, group.read(reader, columns, func(batch *vector.Batch) error {
+			return cmp.Or(ctx.Err(), l.Add(i, batch))
+		}))
+	})
+}
+
+// read passes on the group's rows, in the order and the types of columns.
+func (g rowGroup) read(reader *parquet.Reader, columns []table.Column, emit func(*vector.Batch) error) error {
+	source, err := g.open()
+	if err != nil {
+		return err
+	}
+	defer source.Close() //nolint:errcheck // only read
+	account := reader.Account.Sibling()
+	defer account.Close()
+	convert, err := g.converter(columns, account)
+	if err != nil {
+		return err
+	}
+	return reader.ReadGroup(g.file, source, g.number, func(batch *vector.Batch) error {
+		vectors, err := convert(batch)
+		if err != nil {
+			return err
+		}
+		return emit(&vector.Batch{Columns: vectors, Rows: batch.Rows})
+	})
+}
+
+func (in *parquetInput) converter(columns []table.Column, _ *memory.Account) (func(*vector.Batch) ([]*vector.Vector, error), error) {
+	return func(batch *vector.Batch) (vectors []*vector.Vector, _ error) {
+		for i := range columns {
+			vectors = append(vectors, batch.Columns[in.order[i]])
+		}
+		return vectors, nil
+	}, nil
+}

@@ -1,0 +1,175 @@
+package text
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/minisql/minisql/internal/types"
+)
+
+const (
+	floatDigits = 15 // that a DOUBLE always keeps
+	phoneDigits = 7  // after a plus, so many are a telephone number
+)
+
+// A number is a cell read with a given decimal mark.
+type number struct {
+	plain        []byte // as SQL spells it
+	whole, scale int    // digits on each side of the mark
+	grouped      bool   // it has thousands separators
+	float        bool   // it has an exponent, or is NaN or infinite
+	code         bool   // its leading zeros or plus would be missed
+}
+
+// scan reads s, and reports whether it is a number. It reuses the memory of n.
+func (n *number) scan(s string, mark byte) bool {
+	*n = number{plain: n.plain[:0]}
+	s, signed := n.scanSign(s)
+	if isNotFinite(s) {
+		n.plain, n.float = append(n.plain, s...), true
+		return true
+	}
+	rest := n.scanWhole(s, mark)
+	n.code = n.whole > 1 && s[0] == '0' || signed == '+' && n.whole >= phoneDigits && rest == "" && !n.grouped
+	if rest != "" && rest[0] == mark {
+		n.scale = countDigits(rest[1:])
+		n.plain, rest = append(append(n.plain, '.'), rest[1:1+n.scale]...), rest[1+n.scale:]
+	}
+	if len(rest) > 1 && rest[0]|0x20 == 'e' {
+		n.plain, n.float = append(n.plain, 'e'), true
+		if rest, _ = n.scanSign(rest[1:]); rest == "" || countDigits(rest) < len(rest) {
+			return false
+		}
+		n.plain, rest = append(n.plain, rest...), ""
+	}
+	return rest == "" && n.whole+n.scale > 0
+}
+
+func (n *number) scanSign(s string) (rest string, sign byte) {
+	for _, minus := range [...]string{"-", "−"} {
+		if rest, negative := strings.CutPrefix(s, minus); negative {
+			n.plain = append(n.plain, '-')
+			return rest, '-'
+		}
+	}
+	if rest, positive := strings.CutPrefix(s, "+"); positive {
+		return rest, '+'
+	}
+	return s, 0
+}
+
+func (n *number) scanWhole(s string, mark byte) (rest string) {
+	n.whole = countDigits(s)
+	n.plain, rest = append(n.plain, s[:n.whole]...), s[n.whole:]
+	if n.whole == 0 || n.whole > 3 || s[0] == '0' {
+		return rest
+	}
+	separator := thousandsSeparator(rest, mark)
+	for separator != "" {
+		group, found := strings.CutPrefix(rest, separator)
+		if !found || countDigits(group) != 3 {
+			break
+		}
+		n.plain, n.whole, n.grouped, rest = append(n.plain, group[:3]...), n.whole+3, true, group[3:]
+	}
+	return rest
+}
+
+// thousandsSeparator returns the one that s starts with, if any. An ordinary
+// space counts only before a fraction, since it also groups the digits of codes.
+func thousandsSeparator(s string, mark byte) string {
+	for _, separator := range [...]string{",", ".", "'", "’", "\u00a0", "\u202f", " "} {
+		if strings.HasPrefix(s, separator) && separator[0] != mark && (separator != " " || strings.IndexByte(s, mark) > 0) {
+			return separator
+		}
+	}
+	return ""
+}
+
+func countDigits(s string) (count int) {
+	for count < len(s) && s[count]-'0' <= 9 {
+		count++
+	}
+	return count
+}
+
+func isNotFinite(s string) bool {
+	return s != "" && s[0] > '9' && (s == "NaN" || s == "nan" || s == "inf" || s == "Inf" || s == "Infinity")
+}
+
+// plainFor drops a fraction of zeros for an integer type, as in 5.0.
+func (n *number) plainFor(t types.Type) []byte {
+	whole, fraction, _ := bytes.Cut(n.plain, []byte{'.'})
+	if t.IsInteger() && n.whole > 0 && len(bytes.Trim(fraction, "0")) == 0 {
+		return whole
+	}
+	return n.plain
+}
+
+func (n *number) isBigInt() bool {
+	if n.whole <= types.WordDigits {
+		return true
+	}
+	_, err := strconv.ParseInt(View(n.plainFor(types.BigInt)), 10, 64)
+	return err == nil
+}
+
+// double returns the nearest DOUBLE, and whether that prints with the same digits.
+func (n *number) double() (value float64, faithful bool) {
+	value, err := strconv.ParseFloat(View(n.plain), 64)
+	if err != nil || n.whole+n.scale == 0 {
+		return value, err == nil
+	}
+	if n.whole+n.scale <= floatDigits && math.Abs(value) > 1e-300 {
+		return value, true
+	}
+	var memory [2][48]byte
+	digits := significantDigits(append(memory[0][:0], n.plain...))
+	for _, precision := range [...]int{-1, len(digits) - 1} {
+		if bytes.Equal(digits, significantDigits(strconv.AppendFloat(memory[1][:0], value, 'e', precision, 64))) {
+			return value, true
+		}
+	}
+	return value, false
+}
+
+// significantDigits overwrites a number with its digits from the first that is not zero to the last.
+func significantDigits(plain []byte) []byte {
+	digits := plain[:0]
+	for _, b := range plain {
+		if b == 'e' {
+			break
+		}
+		if b-'0' <= 9 {
+			digits = append(digits, b)
+		}
+	}
+	return bytes.Trim(digits, "0")
+}
+
+// plainNumber is the fast path for -?digits[.digits] that fit a word and have no leading zero.
+func plainNumber(s []byte, mark byte) (word int64, scale int, ok bool) {
+	negative := len(s) > 1 && s[0] == '-'
+	if negative {
+		s = s[1:]
+	}
+	if len(s) == 0 || len(s) > types.WordDigits || s[0]-'0' > 9 || s[0] == '0' && len(s) > 1 && s[1] != mark {
+		return 0, 0, false
+	}
+	for i, b := range s {
+		switch digit := b - '0'; {
+		case digit <= 9:
+			word = word*10 + int64(digit)
+		case b != mark || scale != 0:
+			return 0, 0, false
+		default:
+			scale = len(s) - 1 - i
+		}
+	}
+	if negative {
+		word = -word
+	}
+	return word, scale, true
+}

@@ -1,0 +1,185 @@
+package files
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/minisql/minisql/catalog/files/csv"
+	"github.com/minisql/minisql/catalog/files/jsonl"
+	"github.com/minisql/minisql/catalog/files/parquet"
+	"github.com/minisql/minisql/catalog/files/text"
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/durable"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// Writer writes a file, which replaces any other of that name only on Commit. It is not safe for concurrent use.
+type Writer struct {
+	path    string
+	rows    rowWriter
+	draft   *durable.Draft // nil for a stream
+	device  *os.File
+	account *memory.Account
+}
+
+type rowWriter interface {
+	Write(*vector.Batch) error
+	Close() error
+}
+
+// Create starts a file, in the format that the options or its name give, or else CSV. The caller defers Close.
+func Create(path string, columns []table.Column, options Options, env Environment) (*Writer, error) {
+	w := &Writer{path: expandHome(path), account: env.Account.Sibling()}
+	env.Account = w.account
+	start, err := chooseWriter(path, columns, newOptionReader(options), env)
+	if err != nil {
+		return nil, err
+	}
+	out, err := w.open(env)
+	if err != nil {
+		return nil, inFile(path, err)
+	}
+	w.rows = start(out)
+	return w, nil
+}
+
+func chooseWriter(path string, columns []table.Column, options *optionReader, env Environment) (start func(io.Writer) rowWriter, err error) {
+	f := choose(options, "format", formats, cmp.Or(formatOf(path), csvFormat))
+	extension := strings.ToLower(filepath.Ext(path))
+	if slices.Contains([]string{".zst", ".bz2", ".xz", ".zip", ".xlsx", ".xls"}, extension) || f == parquetFormat && extension == ".gz" {
+		return nil, fmt.Errorf("%s: %s cannot be written as a %s file", path, f, extension)
+	}
+	if f == parquetFormat {
+		settings := parquet.WriterOptions{Threads: env.Threads, Account: env.Account}
+		settings.Compression = choose(options, "compression", parquet.Compressions, nil)
+		columns = uniquelyNamed(columns)
+		return func(out io.Writer) rowWriter { return parquet.NewWriter(out, columns, settings) }, options.finish("writing Parquet")
+	}
+	encoder := chooseEncoder(f, columns, options)
+	gzipped := choose(options, "compression", map[string]bool{"none": false, "gzip": true}, extension == ".gz")
+	return func(out io.Writer) rowWriter { return newTextWriter(out, encoder, gzipped) }, options.finish("writing " + string(f))
+}
+
+// uniquelyNamed returns columns under names that SQL can tell apart.
+func uniquelyNamed(columns []table.Column) []table.Column {
+	columns = slices.Clone(columns)
+	for i, name := range text.UniqueNames(namesOf(columns)) {
+		columns[i].Name = name
+	}
+	return columns
+}
+
+func chooseEncoder(f format, columns []table.Column, options *optionReader) *Encoder {
+	if f == jsonFormat {
+		return jsonl.NewEncoder(columns)
+	}
+	style := csv.Style{Delimiter: options.mark("delimiter", f.delimiter()), EscapeFormulas: options.flagOr("escape_formulas", false)}
+	if style.Delimiter == '"' {
+		options.fail("delimiter", "cannot be the quote")
+	}
+	if style.Null, _ = options.text("null"); strings.ContainsAny(style.Null, "\"\r\n"+string(style.Delimiter)) {
+		options.fail("null", "cannot hold the delimiter, a quote or a line end")
+	}
+	encoder := csv.NewEncoder(columns, style)
+	if !options.flagOr("header", true) {
+		encoder.Header = nil
+	}
+	return encoder
+}
+
+// open writes straight to a pipe or a device, which must not be replaced.
+func (w *Writer) open(env Environment) (_ io.Writer, err error) {
+	switch info, statError := os.Stat(w.path); {
+	case w.path == Stdout && env.Stdout == nil:
+		return nil, errors.New("standard output is not available to this statement")
+	case w.path == Stdout:
+		return env.Stdout, nil
+	case strings.Contains(w.path, "://"):
+		return nil, errors.New("only local files can be written")
+	case statError == nil && !info.Mode().IsRegular():
+		w.device, err = os.OpenFile(w.path, os.O_WRONLY, 0)
+		return w.device, err
+	case statError == nil && info.Mode().Perm()&0o222 == 0:
+		return nil, errors.New("the file is read-only")
+	}
+	w.draft, err = durable.NewDraft(w.path)
+	return w.draft, err
+}
+
+// Write adds rows.
+func (w *Writer) Write(batch *vector.Batch) (err error) {
+	defer memory.Catch(&err)
+	return inFile(w.path, w.rows.Write(batch))
+}
+
+// Commit finishes the file and puts it in place.
+func (w *Writer) Commit() (err error) {
+	defer memory.Catch(&err)
+	if err = w.rows.Close(); err == nil && w.draft != nil {
+		if err = w.draft.Publish(); err == nil {
+			_ = durable.SyncFolder(filepath.Dir(w.draft.Name())) // the file is there, so this is no failure of the statement
+		}
+	}
+	return inFile(w.path, err)
+}
+
+// Close discards the file, unless it was committed.
+func (w *Writer) Close() {
+	if w.draft != nil {
+		w.draft.Discard()
+	}
+	if w.device != nil {
+		_ = w.device.Close()
+	}
+	w.account.Close()
+}
+
+type textWriter struct {
+	out     io.Writer
+	gzip    *gzip.Writer
+	encoder *Encoder
+	pending []byte
+}
+
+func newTextWriter(out io.Writer, encoder *Encoder, gzipped bool) *textWriter {
+	w := &textWriter{out: out, encoder: encoder, pending: slices.Clone(encoder.Header)}
+	if gzipped {
+		w.gzip = gzip.NewWriter(out)
+		w.out = w.gzip
+	}
+	return w
+}
+
+func (w *textWriter) Write(batch *vector.Batch) error {
+	const flushBytes = 256 << 10
+	for row := range batch.Rows {
+		if w.pending = w.encoder.AppendRow(w.pending, batch, row); len(w.pending) >= flushBytes {
+			if err := w.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *textWriter) flush() error {
+	_, err := w.out.Write(w.pending)
+	w.pending = w.pending[:0]
+	return err
+}
+
+func (w *textWriter) Close() error {
+	if err := w.flush(); err != nil || w.gzip == nil {
+		return err
+	}
+	return w.gzip.Close()
+}

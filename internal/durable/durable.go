@@ -1,0 +1,65 @@
+// Package durable writes files that a crash leaves either whole or as they were.
+package durable
+
+import (
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// DraftSuffix ends the name of a file that is still being written.
+const DraftSuffix = ".draft"
+
+// Draft is a hidden file that will take another's place.
+type Draft struct {
+	*os.File
+	path string
+}
+
+// NewDraft starts the next version of the file at path, with that file's permissions. It follows a symbolic link.
+func NewDraft(path string) (*Draft, error) {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	name := filepath.Join(filepath.Dir(path), ".minisql-"+rand.Text()+DraftSuffix)
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	if old, err := os.Stat(path); err == nil {
+		_ = file.Chmod(old.Mode().Perm()) // not every file system has permissions
+	}
+	return &Draft{file, path}, nil
+}
+
+// Publish puts the draft in place, or else discards it. Only after [SyncFolder] does that outlast a loss of power.
+func (d *Draft) Publish() error {
+	err := errors.Join(d.Sync(), d.Close())
+	if err == nil {
+		err = os.Rename(d.Name(), d.path)
+	}
+	if err != nil {
+		d.Discard()
+	}
+	return err
+}
+
+// Discard removes the draft. After Publish it does nothing.
+func (d *Draft) Discard() {
+	_ = d.Close()
+	_ = os.Remove(d.Name())
+}
+
+// SyncFolder writes a folder's list of names to disk. Windows has no such call, and journals them itself.
+func SyncFolder(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
