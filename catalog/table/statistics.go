@@ -65,6 +65,22 @@ func (t *Table) WithInjectedColumn(column int, figures Figures) *Table {
 	})
 }
 
+// InjectedRows returns the number of rows that was set by hand, if one was.
+func (t *Table) InjectedRows() (rows float64, ok bool) {
+	if t.injection == nil {
+		return 0, false
+	}
+	return t.injection.rows, t.injection.rows >= 0
+}
+
+// InjectedColumn returns the figures that were set by hand for a column.
+func (t *Table) InjectedColumn(column int) Figures {
+	if t.injection == nil {
+		return Figures{}
+	}
+	return t.injection.columns[column]
+}
+
 // Analyzed returns the table with its true statistics.
 func (t *Table) Analyzed() *Table {
 	next := *t
