@@ -7,10 +7,15 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
-// DraftSuffix ends the name of a file that is still being written.
-const DraftSuffix = ".draft"
+const draftPrefix, draftSuffix = ".minisql-", ".draft"
+
+// IsDraft reports whether a file's name is that of a [Draft].
+func IsDraft(name string) bool {
+	return strings.HasPrefix(name, draftPrefix) && strings.HasSuffix(name, draftSuffix)
+}
 
 // Draft is a hidden file that will take another's place.
 type Draft struct {
@@ -23,7 +28,7 @@ func NewDraft(path string) (*Draft, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	name := filepath.Join(filepath.Dir(path), ".minisql-"+rand.Text()+DraftSuffix)
+	name := filepath.Join(filepath.Dir(path), draftPrefix+rand.Text()+draftSuffix)
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, err

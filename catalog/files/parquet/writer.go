@@ -164,6 +164,9 @@ func (w *Writer) write(data []byte) error {
 	return err
 }
 
+// Written returns how many bytes the file has so far.
+func (w *Writer) Written() int64 { return w.written }
+
 // Close writes the last rows and the footer.
 func (w *Writer) Close() error {
 	defer w.pending.Free()
