@@ -1,0 +1,109 @@
+// Package answer decides whether two engines gave the same result.
+//
+// A [Cell] is a value freed from its engine's type: 1, 1.0 and 1.00 are one cell.
+// It is exact or, if it came from a floating-point column, approximate. Two cells
+// agree if both are exact and equal, or if one is approximate and they are close.
+package answer
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The tolerances allow for sums that are added up in different orders.
+const (
+	doubleTolerance = 1e-9
+	realTolerance   = 1e-6
+)
+
+type kind uint8
+
+const (
+	null kind = iota
+	text
+	number
+)
+
+// Cell is one value of a result. The zero value is NULL.
+type Cell struct {
+	kind      kind
+	text      string
+	number    float64
+	tolerance float64 // zero if the cell is exact
+}
+
+// Text returns the cell of a string, or of anything else that is compared by its spelling.
+func Text(s string) Cell { return Cell{kind: text, text: s} }
+
+// Exact returns the cell of an integer or a decimal.
+func Exact(digits string) Cell {
+	if strings.Contains(digits, ".") {
+		digits = strings.TrimSuffix(strings.TrimRight(digits, "0"), ".")
+	}
+	nearest, _ := strconv.ParseFloat(digits, 64) // 38 digits always fit
+	return Cell{kind: number, text: digits, number: nearest}
+}
+
+// Double returns the cell of a DOUBLE.
+func Double(x float64) Cell { return approximate(x, doubleTolerance) }
+
+// Real returns the cell of a REAL.
+func Real(x float32) Cell { return approximate(float64(x), realTolerance) }
+
+func approximate(x, tolerance float64) Cell {
+	return Cell{kind: number, text: strconv.FormatFloat(x, 'g', -1, 64), number: x, tolerance: tolerance}
+}
+
+// Time returns the cell of a TIMESTAMP, or of a DATE, which is the same as its midnight.
+func Time(t time.Time) Cell {
+	return Text(strings.TrimSuffix(t.UTC().Format("2006-01-02 15:04:05.999999"), " 00:00:00"))
+}
+
+func (c Cell) String() string {
+	if c.kind == null {
+		return "NULL"
+	}
+	return c.text
+}
+
+// Float returns a numeric cell's value, and zero for any other.
+func (c Cell) Float() float64 { return c.number }
+
+func (c Cell) agrees(other Cell) bool {
+	if c.kind != other.kind {
+		return false
+	}
+	tolerance := max(c.tolerance, other.tolerance)
+	size := max(math.Abs(c.number), math.Abs(other.number), 1)
+	return c.text == other.text || tolerance > 0 && math.Abs(c.number-other.number)/size <= tolerance
+}
+
+// Row is one row of a result.
+type Row []Cell
+
+func (r Row) String() string {
+	texts := make([]string, len(r))
+	for i, cell := range r {
+		texts[i] = cell.String()
+	}
+	return strings.Join(texts, "|")
+}
+
+// Answer is a whole result.
+type Answer struct {
+	Columns []string
+	Rows    []Row
+}
+
+// Cell returns a row's value in the named column, which must exist.
+func (a Answer) Cell(row int, column string) Cell {
+	for i, name := range a.Columns {
+		if name == column {
+			return a.Rows[row][i]
+		}
+	}
+	panic(fmt.Sprintf("no column %q among %v", column, a.Columns))
+}

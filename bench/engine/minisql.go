@@ -1,0 +1,119 @@
+// Package engine puts minisql and DuckDB behind one small interface, set up so that
+// the same SQL means the same on both.
+package engine
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/minisql/minisql"
+	"github.com/minisql/minisql/bench/answer"
+)
+
+// Engine is a database in memory, with one session.
+type Engine interface {
+	// Exec runs a script to its end. It computes a query's rows, but turns none into Go values.
+	Exec(script string) error
+	Query(query string) (answer.Answer, error)
+	Close() error
+}
+
+// Quote returns text as a SQL string.
+func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// Minisql is the engine under test.
+type Minisql struct {
+	DB      *minisql.DB
+	Session *minisql.Session
+	Context context.Context // of every statement
+}
+
+// OpenMinisql returns an empty database that may read and write files.
+func OpenMinisql(nodes, threads int) (*Minisql, error) {
+	db, err := minisql.Open(minisql.Config{
+		Options:    map[string]string{"cluster.nodes": strconv.Itoa(nodes), "exec.threads": strconv.Itoa(threads)},
+		AllowFiles: true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Minisql{db, db.NewSession(), context.Background()}, nil
+}
+
+// Close frees the tables.
+func (m *Minisql) Close() error { return m.DB.Close() }
+
+// Exec implements [Engine].
+func (m *Minisql) Exec(script string) error {
+	_, err := m.Stats(script)
+	return err
+}
+
+// Stats runs a script, and returns what its last statement was expected to do and did.
+func (m *Minisql) Stats(script string) (minisql.Stats, error) {
+	result, err := m.Session.Exec(m.Context, script)
+	return result.Stats, err
+}
+
+// Query implements [Engine].
+func (m *Minisql) Query(query string) (answer.Answer, error) {
+	rows, err := m.Session.Query(m.Context, query)
+	if err != nil {
+		return answer.Answer{}, err
+	}
+	defer rows.Close()
+	var result answer.Answer
+	for _, column := range rows.Columns() {
+		result.Columns = append(result.Columns, column.Name)
+	}
+	for rows.Next() {
+		row := make(answer.Row, len(result.Columns))
+		for i, column := range rows.Columns() {
+			row[i] = minisqlCell(rows.Value(i), column.Type)
+		}
+		result.Rows = append(result.Rows, row)
+	}
+	return result, rows.Err()
+}
+
+func minisqlCell(value any, t minisql.Type) answer.Cell {
+	if digits, ok := value.(string); ok && t.IsNumeric() {
+		return answer.Exact(digits)
+	}
+	if x, ok := value.(float64); ok && t.Name() == "REAL" {
+		return answer.Real(float32(x))
+	}
+	return commonCell(value)
+}
+
+// commonCell converts the values that both engines give as the same Go type.
+func commonCell(value any) answer.Cell {
+	switch value := value.(type) {
+	case bool:
+		return answer.Text(strconv.FormatBool(value))
+	case int64:
+		return answer.Exact(strconv.FormatInt(value, 10))
+	case float64:
+		return answer.Double(value)
+	case time.Time:
+		return answer.Time(value)
+	case string:
+		return answer.Text(value)
+	}
+	return answer.Cell{}
+}
+
+// CancelAfter runs a statement that should outlast patience, and returns how much longer it took to stop.
+func (m *Minisql) CancelAfter(patience time.Duration, statement string) (time.Duration, error) {
+	deadline := time.Now().Add(patience)
+	ctx, cancel := context.WithDeadline(m.Context, deadline)
+	defer cancel()
+	_, err := m.Session.Exec(ctx, statement)
+	if !errors.Is(err, context.DeadlineExceeded) {
+		return 0, errors.Join(errors.New("it ended before it was cancelled"), err)
+	}
+	return time.Since(deadline), nil
+}

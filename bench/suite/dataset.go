@@ -1,0 +1,119 @@
+package suite
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/minisql/minisql/bench/engine"
+)
+
+// dataset is tables that DuckDB generates once, and that are kept as Parquet files.
+type dataset struct {
+	name   string
+	script string // creates the tables
+}
+
+// folder returns where the files are, and makes them if they are missing.
+func (d dataset) folder() (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	folder := filepath.Join(cache, "minisql-bench", fmt.Sprintf("%s-%08x", d.name, crc32.ChecksumIEEE([]byte(d.script))))
+	if _, err = os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+		fmt.Fprintln(os.Stderr, "generating", folder)
+		err = d.generate(folder)
+	}
+	return folder, err
+}
+
+// generate works beside the folder and then renames, so that no run finds half a dataset.
+func (d dataset) generate(folder string) (err error) {
+	if err := os.MkdirAll(filepath.Dir(folder), 0o755); err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(filepath.Dir(folder), "unfinished-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	db, err := engine.OpenDuckDB(filepath.Join(scratch, "generated.duckdb"), runtime.GOMAXPROCS(0))
+	if err != nil {
+		return err
+	}
+	defer closing(db, &err)
+	files := filepath.Join(scratch, "files")
+	if err := db.Exec(d.script + "; EXPORT DATABASE " + engine.Quote(files) + " (FORMAT parquet)"); err != nil {
+		return err
+	}
+	if err := os.Rename(files, folder); !errors.Is(err, fs.ErrExist) { // else another run was quicker
+		return err
+	}
+	return nil
+}
+
+// load reads every table into memory.
+func (d dataset) load(db engine.Engine) error {
+	folder, err := d.folder()
+	if err != nil {
+		return err
+	}
+	files, err := os.ReadDir(folder)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if table, ok := strings.CutSuffix(file.Name(), ".parquet"); ok {
+			if err := db.Exec(loadStatement(table, filepath.Join(folder, file.Name()))); err != nil {
+				return fmt.Errorf("loading %s: %w", table, err)
+			}
+		}
+	}
+	debug.FreeOSMemory() // the loader's garbage should neither crowd the other engine nor burden the first query
+	return nil
+}
+
+func loadStatement(table, path string) string {
+	return fmt.Sprintf("CREATE OR REPLACE TABLE %s AS SELECT * FROM %s", table, engine.Quote(path))
+}
+
+// withMinisql calls use with a new minisql that holds the dataset.
+func (b *bench) withMinisql(d dataset, use func(*engine.Minisql) error) (err error) {
+	ours, err := engine.OpenMinisql(b.nodes, b.Threads)
+	if err != nil {
+		return err
+	}
+	defer closing(ours, &err)
+	if err := d.load(ours); err != nil {
+		return err
+	}
+	return use(ours)
+}
+
+// withDuckDB calls use with a new DuckDB that holds the dataset, and is empty if DuckDB is skipped.
+func (b *bench) withDuckDB(d dataset, use func(*engine.DuckDB) error) (err error) {
+	theirs, err := engine.OpenDuckDB("", b.Threads)
+	if err != nil {
+		return err
+	}
+	defer closing(theirs, &err)
+	if !b.Alone {
+		if err := d.load(theirs); err != nil {
+			return err
+		}
+	}
+	return use(theirs)
+}
+
+func (b *bench) withBoth(d dataset, use func(*engine.Minisql, *engine.DuckDB) error) error {
+	return b.withMinisql(d, func(ours *engine.Minisql) error {
+		return b.withDuckDB(d, func(theirs *engine.DuckDB) error { return use(ours, theirs) })
+	})
+}

@@ -1,0 +1,94 @@
+package suite
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/minisql/minisql/bench/engine"
+)
+
+// runaways are statements that must fail soon, and in little memory.
+var runaways = []query{
+	{"cross join", "CREATE TABLE t AS SELECT a.event_id, b.account_id FROM demo.events a CROSS JOIN demo.events b"},
+	{"sort", "SELECT hash(i) FROM generate_series(1, 10000000000) AS g(i) ORDER BY 1"},
+	{"generator", "SELECT sum(l_quantity) FROM tpch_sf1000.lineitem"},
+	{"6 MB sum", "SELECT 1" + strings.Repeat("+1", 3e6)},
+	{"200,000 parentheses", "SELECT " + strings.Repeat("(", 2e5) + "1" + strings.Repeat(")", 2e5)},
+}
+
+func (b *bench) limits() error {
+	return withScratch(func(scratch string) error {
+		program, err := buildCommand(scratch)
+		if err != nil {
+			return err
+		}
+		report := newTable("statement", "stopped after", "peak resident")
+		for _, q := range runaways {
+			if !b.selects(q.name) {
+				continue
+			}
+			if elapsed, peak, err := b.runAway(program, q.sql); err != nil {
+				b.fail(q.name, err)
+			} else {
+				report.add(q.name, milliseconds(elapsed), size(peak))
+			}
+		}
+		if err := b.print("Runaway statements under a limit of 200 MB", report); err != nil {
+			return err
+		}
+		return b.cancellation()
+	})
+}
+
+// runAway drives the command over pipes, so that it is still alive to be measured once the statement has failed.
+func (b *bench) runAway(program, statement string) (elapsed time.Duration, peak int64, err error) {
+	command := b.command(program, "--format", "json", "--keep-going")
+	input, inputErr := command.StdinPipe()
+	output, outputErr := command.StdoutPipe()
+	if err := errors.Join(inputErr, outputErr, command.Start()); err != nil {
+		return 0, 0, err
+	}
+	defer func() { _, _ = input.Close(), command.Wait() }() // it exits with 1, as it should
+	start := time.Now()
+	go fmt.Fprintf(input, "SET memory_limit = '200MB';\n%s;\n", statement)
+	replies := json.NewDecoder(output)
+	var set, reply struct{ Error string }
+	if err := errors.Join(replies.Decode(&set), replies.Decode(&reply)); err != nil {
+		return 0, 0, fmt.Errorf("the process did not live: %w", err)
+	}
+	elapsed = time.Since(start)
+	if reply.Error == "" {
+		return 0, 0, errors.New("the statement was not stopped")
+	}
+	status, err := statusOf(command.Process.Pid)
+	return elapsed, int64(status.VmHWM), err
+}
+
+// cancellation times how long busy statements take to return once they are cancelled.
+func (b *bench) cancellation() (err error) {
+	db, err := engine.OpenMinisql(b.nodes, b.Threads)
+	if err != nil {
+		return err
+	}
+	defer closing(db, &err)
+	report := newTable("statement", "median", "worst")
+	for _, q := range runaways[:2] {
+		if !b.selects(q.name) {
+			continue
+		}
+		var delays []time.Duration
+		for run := range b.Runs {
+			delay, err := db.CancelAfter(time.Duration(run+3)*100*time.Millisecond, q.sql)
+			if err != nil {
+				return fmt.Errorf("cancelling the %s: %w", q.name, err)
+			}
+			delays = append(delays, delay)
+		}
+		report.add(q.name, milliseconds(median(delays)), milliseconds(slices.Max(delays)))
+	}
+	return b.print("From cancelling a statement to its return", report)
+}

@@ -1,0 +1,158 @@
+package suite
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/minisql/minisql/bench/engine"
+)
+
+// trial is one piece of work for both engines. Its check runs last, so that first runs are really first.
+type trial struct {
+	name                string
+	ours, theirs, check func() error
+}
+
+// timings are the durations of successive runs.
+type timings []time.Duration
+
+func (t *timings) add(work func() error) error {
+	start := time.Now()
+	err := work()
+	*t = append(*t, time.Since(start))
+	return err
+}
+
+func (t timings) first() time.Duration { return t[0] }
+
+func (t timings) warm() time.Duration { return median(t[min(1, len(t)-1):]) }
+
+// alternate times each piece of work in turn, as often as the settings say.
+func (b *bench) alternate(works ...func() error) ([]timings, error) {
+	all := make([]timings, len(works))
+	for range b.Runs {
+		for i, work := range works {
+			if err := all[i].add(work); err != nil {
+				return all, err
+			}
+		}
+	}
+	return all, nil
+}
+
+func (b *bench) repeat(work func() error) (timings, error) {
+	all, err := b.alternate(work)
+	return all[0], err
+}
+
+// selected returns the trials that pass the filter.
+func (b *bench) selected(trials ...trial) []trial {
+	return slices.DeleteFunc(trials, func(t trial) bool { return !b.selects(t.name) })
+}
+
+// race times and checks the trials, and prints how they went.
+func (b *bench) race(title string, trials []trial) error {
+	if len(trials) == 0 {
+		return nil
+	}
+	var results scoreboard
+	err := b.profiled(func() {
+		for _, t := range trials {
+			switch lanes, err := b.runTrial(t); {
+			case errors.Is(err, engine.ErrNoAnswer), b.Alone && engine.DividesByZero(err):
+				results.remarks = append(results.remarks, fmt.Sprintf("%s is left out: %v.", t.name, err))
+			case err != nil:
+				results.remarks = append(results.remarks, t.name+" **failed**, and is left out.")
+				b.fail(t.name, err)
+			default:
+				results.names, results.lanes = append(results.names, t.name), append(results.lanes, lanes)
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if b.Check || len(results.names) == 0 {
+		b.heading(title)
+	} else if err := b.print(title, summarize(results.names, results.columns())); err != nil {
+		return err
+	}
+	if !b.Alone {
+		results.remarks = append(results.remarks, fmt.Sprintf("%d of %d answers agree.", len(results.names), len(trials)))
+	}
+	for _, remark := range results.remarks {
+		fmt.Fprint(b.out, remark, "\n\n")
+	}
+	return nil
+}
+
+// runTrial returns minisql's timings and then, unless it is skipped, DuckDB's.
+func (b *bench) runTrial(t trial) ([]timings, error) {
+	switch {
+	case b.Check:
+		return nil, t.check()
+	case b.Alone:
+		return b.alternate(t.ours)
+	}
+	lanes, err := b.alternate(t.ours, t.theirs)
+	if engine.DividesByZero(err) || err == nil {
+		if verdict := t.check(); verdict != nil {
+			return nil, verdict
+		}
+	}
+	return lanes, err
+}
+
+// scoreboard has, for each trial that succeeded, a lane of timings for each engine.
+type scoreboard struct {
+	names   []string
+	lanes   [][]timings
+	remarks []string
+}
+
+// column is a figure for each trial.
+type column struct {
+	name    string
+	figures []float64
+	isRatio bool
+}
+
+func (s scoreboard) columns() (columns []column) {
+	for _, run := range []struct {
+		name string
+		of   func(timings) time.Duration
+	}{{"first", timings.first}, {"warm", timings.warm}} {
+		ours, theirs := column{name: "minisql " + run.name}, column{name: "DuckDB " + run.name}
+		speed := column{name: "speed", isRatio: true}
+		for _, lanes := range s.lanes {
+			our, their := float64(run.of(lanes[0])), float64(run.of(lanes[len(lanes)-1]))
+			ours.figures, theirs.figures = append(ours.figures, our), append(theirs.figures, their)
+			speed.figures = append(speed.figures, their/our)
+		}
+		if columns = append(columns, ours); len(s.lanes[0]) > 1 {
+			columns = append(columns, theirs, speed)
+		}
+	}
+	return columns
+}
+
+// summarize lays columns out beside the trials' names, above their mean and their worst.
+func summarize(names []string, columns []column) *table {
+	report := newTable("")
+	for _, name := range slices.Concat(names, []string{"**geometric mean**", "**worst**"}) {
+		report.add(name)
+	}
+	for _, c := range columns {
+		format, worst := milliseconds[float64], slices.Max(c.figures)
+		if c.isRatio {
+			format, worst = times, slices.Min(c.figures)
+		}
+		report.header = append(report.header, c.name)
+		for i, figure := range append(c.figures, geometricMean(c.figures), worst) {
+			report.rows[i] = append(report.rows[i], format(figure))
+		}
+	}
+	return report
+}

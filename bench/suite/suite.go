@@ -1,0 +1,108 @@
+// Package suite measures minisql, mostly against DuckDB.
+//
+// A workload is a dataset and queries on it. A trial is one piece of work that both engines
+// can do, such as one of those queries. A race times trials on the two engines in turn, so
+// that both meet the same state of the machine, and then checks that they agree. A suite
+// runs races or other measurements, and prints them as Markdown tables.
+package suite
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+
+	"github.com/google/pprof/profile"
+)
+
+// Settings are the command's flags.
+type Settings struct {
+	Scale   float64        `default:"1" help:"The size of the data: TPC's scale factor, or tens of millions of rows."`
+	Nodes   []int          `placeholder:"N" help:"Cluster sizes to run on (default: 1, or 8 where bytes are the point)."`
+	Threads int            `default:"${cores}" help:"Workers for each engine."`
+	Runs    int            `default:"5" help:"Runs of each query. The warm time is the median of all but the first."`
+	Query   *regexp.Regexp `short:"q" placeholder:"REGEXP" help:"Run only the queries whose names match, such as 'q0[13]'."`
+	Profile string         `placeholder:"FILE" help:"Write a CPU profile of minisql's timed runs. It implies --alone."`
+	Explain bool           `help:"Print each query's EXPLAIN ANALYZE."`
+	Alone   bool           `xor:"reference" help:"Skip DuckDB, and so the check of the answers."`
+	Check   bool           `xor:"reference" help:"Only check the answers."`
+}
+
+// Validate refuses settings that could measure nothing.
+func (s *Settings) Validate() error {
+	switch {
+	case !(s.Scale > 0):
+		return errors.New("--scale must be above 0")
+	case s.Runs < 1 || s.Threads < 1:
+		return errors.New("--runs and --threads must be at least 1")
+	case s.Check && s.Profile != "":
+		return errors.New("--check times nothing, so there is nothing for --profile")
+	}
+	return nil
+}
+
+// Suite is a named group of measurements.
+type Suite struct {
+	Name, Summary string
+	nodes         int // unless the settings say
+	measure       func(b *bench) error
+}
+
+// All lists the suites.
+var All = []Suite{
+	{"tpch", "TPC-H: times and, on several nodes, estimated and real bytes", 1, racing(tpch)},
+	{"scattered", "TPC-H with keys scattered over 64 bits and rows shuffled", 1, racing(scattered)},
+	{"tpcds", "TPC-DS", 1, racing(tpcds)},
+	{"operators", "each operator alone, on small and on large tables", 1, racing(smallOperators, largeOperators)},
+	{"io", "loading, printing, generating, starting, and database/sql", 1, (*bench).inputAndOutput},
+	{"memory", "the memory that holds TPC-H, with each engine in its own process", 1, (*bench).memory},
+	{"threads", "TPC-H on --threads threads against one", 1, (*bench).threads},
+	{"compare", "EXPLAIN COMPARE over TPC-H: does an alternative beat the planner's choice?", 8, (*bench).compare},
+	{"advise", "TPC-H's bytes before and after taking ADVISE's advice", 8, (*bench).advise},
+	{"strategies", "what broadcasts, runtime filters, skew handling and the join cache save", 8, (*bench).strategies},
+	{"limits", "how soon runaway statements are stopped, and in how much memory", 8, (*bench).limits},
+}
+
+// bench is the state of a suite that is running.
+type bench struct {
+	Settings
+	out      io.Writer
+	nodes    int
+	matched  int     // how many names have passed the filter
+	failures []error // a wrong answer fails the suite, but does not stop it
+	profiles []*profile.Profile
+}
+
+// Run prints the suite's tables, and returns an error if any answer was wrong.
+func (s Suite) Run(settings Settings, out io.Writer) error {
+	settings.Alone = settings.Alone || settings.Profile != ""
+	if len(settings.Nodes) == 0 {
+		settings.Nodes = []int{s.nodes}
+	}
+	b := &bench{Settings: settings, out: out}
+	for _, b.nodes = range settings.Nodes {
+		if err := s.measure(b); err != nil {
+			return errors.Join(append(b.failures, err)...)
+		}
+	}
+	if b.Query != nil && b.matched == 0 {
+		return fmt.Errorf("no query of %s matches %q", s.Name, b.Query)
+	}
+	return errors.Join(append(b.failures, b.saveProfile())...)
+}
+
+// selects reports whether the named query is to be run.
+func (b *bench) selects(name string) bool {
+	if b.Query != nil && !b.Query.MatchString(name) {
+		return false
+	}
+	b.matched++
+	return true
+}
+
+func (b *bench) fail(name string, err error) {
+	b.failures = append(b.failures, fmt.Errorf("%s (nodes: %d): %w", name, b.nodes, err))
+}
+
+// closing joins the error of closing c to *err.
+func closing(c io.Closer, err *error) { *err = errors.Join(*err, c.Close()) }

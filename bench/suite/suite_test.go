@@ -1,0 +1,45 @@
+package suite
+
+import (
+	"log"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestMain(m *testing.M) {
+	if isHolder, err := Hold(); err != nil {
+		log.Fatal(err)
+	} else if !isHolder {
+		os.Exit(m.Run())
+	}
+}
+
+// TestSuites runs every suite on little data, for its answers and never for its times.
+func TestSuites(t *testing.T) {
+	raced := map[string][]int{"tpch": {1, 3, 8}, "scattered": {1, 8}, "tpcds": {1, 8}, "operators": {1, 3}, "io": {3}}
+	for _, s := range All {
+		t.Run(s.Name, func(t *testing.T) {
+			nodes, isRace := raced[s.Name]
+			var out strings.Builder
+			err := s.Run(Settings{Scale: 0.01, Nodes: nodes, Threads: 2, Runs: 1, Check: isRace}, &out)
+			if err != nil || !strings.HasPrefix(out.String(), "## ") {
+				t.Errorf("%v\n%s", err, &out)
+			}
+		})
+	}
+}
+
+func TestReport(t *testing.T) {
+	var out strings.Builder
+	settings := Settings{Scale: 0.01, Nodes: []int{8}, Threads: 2, Runs: 2, Query: regexp.MustCompile("q03"), Explain: true}
+	if err := All[0].Run(settings, &out); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"DuckDB warm", "geometric mean", "1 of 1 answers agree", "### q03", "off by"} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("no %q in:\n%s", want, &out)
+		}
+	}
+}
