@@ -1,6 +1,7 @@
 package human
 
 import (
+	"fmt"
 	"math"
 	"strings"
 
@@ -25,6 +26,14 @@ func Count(n float64, thing string) string {
 		thing += "s"
 	}
 	return Number(n) + " " + thing
+}
+
+// Factor gives a ratio: "1.3x", "124x".
+func Factor(ratio float64) string {
+	if ratio < 9.95 {
+		return fmt.Sprintf("%.1fx", ratio)
+	}
+	return Number(ratio) + "x"
 }
 
 // List returns the items after a prefix, or nothing if there are none.

@@ -8,6 +8,8 @@
 package physical
 
 import (
+	"math"
+
 	"github.com/minisql/minisql/catalog/table"
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/types"
@@ -174,4 +176,10 @@ func Walk(root Operator, visit func(Operator)) {
 		}
 	}
 	walk(root)
+}
+
+// EstimatedBytes returns what all of a plan's operators are expected to send between nodes.
+func (p *Plan) EstimatedBytes() (bytes float64) {
+	Walk(p.Root, func(op Operator) { bytes += op.Info().Estimate.Bytes })
+	return min(bytes, math.MaxFloat64)
 }

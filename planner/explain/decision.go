@@ -1,0 +1,81 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/human"
+	"github.com/minisql/minisql/planner/physical"
+)
+
+// A decision is a [physical.Decision] in words. Its exported fields are its JSON.
+type decision struct {
+	Number     int         `json:"join_no"`
+	Title      string      `json:"title"`
+	Candidates []candidate `json:"candidates"`
+	Flips      []flip      `json:"flips"`
+}
+
+type candidate struct {
+	Label     string  `json:"label"`
+	Strategy  string  `json:"strategy"`
+	Algorithm string  `json:"algorithm"`
+	Chosen    bool    `json:"chosen"`
+	Cost      float64 `json:"estimated_cost,omitempty"`
+	Bytes     float64 `json:"estimated_bytes"`
+	Barred    string  `json:"barred,omitempty"`
+	Remark    string  `json:"remark,omitempty"`
+}
+
+type flip struct {
+	Option   string  `json:"option"`
+	Relation string  `json:"relation"`
+	Bound    float64 `json:"bound"`
+	Becomes  string  `json:"becomes"`
+}
+
+func newDecision(d *physical.Decision) *decision {
+	made := &decision{Number: d.Number, Title: d.Left + " ⋈ " + d.Right + human.List(" on ", d.Keys, keyName), Flips: []flip{}}
+	for _, c := range d.Candidates {
+		made.Candidates = append(made.Candidates,
+			candidate{c.Label, c.Strategy.String(), c.Algorithm.String(), c.Chosen, c.Cost, c.Bytes, c.Barred, c.Remark})
+	}
+	for _, f := range d.Flips {
+		made.Flips = append(made.Flips, flip(f))
+	}
+	return made
+}
+
+func keyName(key [2]expr.Column) string {
+	if strings.EqualFold(key[0].Name, key[1].Name) {
+		return key[0].Name
+	}
+	return key[0].Name + " = " + key[1].Name
+}
+
+// Outlook returns a sentence for each other way that the join could come to run.
+func (d *decision) Outlook() (sentences []string) {
+	var outcomes []string
+	conditions := map[string][]string{}
+	for _, f := range d.Flips {
+		if !slices.Contains(outcomes, f.Becomes) {
+			outcomes = append(outcomes, f.Becomes)
+		}
+		conditions[f.Becomes] = append(conditions[f.Becomes], f.Option+" "+f.Relation+" "+boundText(f.Bound))
+	}
+	for _, outcome := range outcomes {
+		sentences = append(sentences, fmt.Sprintf("Becomes %s at %s.", outcome, strings.Join(conditions[outcome], ", or ")))
+	}
+	return sentences
+}
+
+// boundText keeps enough digits for a value just past the printed one to flip the choice.
+func boundText(bound float64) string {
+	if bound >= 1000 && bound < 1e12 {
+		return human.Number(bound)
+	}
+	return strconv.FormatFloat(bound, 'g', 4, 64)
+}

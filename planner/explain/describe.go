@@ -1,0 +1,171 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/human"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/planner/logical"
+	"github.com/minisql/minisql/planner/physical"
+)
+
+// describe puts the step's operator into words.
+func (s *step) describe() {
+	names := logical.Names{}
+	for _, input := range s.op.Inputs() {
+		names.Add(input.Info().Columns)
+	}
+	switch op := s.op.(type) {
+	case *physical.Scan:
+		s.describeScan(op)
+	case *physical.Values:
+		s.Operator = "Values"
+	case *physical.Series:
+		s.Operator = "Series"
+	case *physical.Reuse:
+		s.Operator, s.Subject = "Reuse", logical.Aliased(op.Source.Name, op.Source.Name, op.Alias)
+	case *physical.Union:
+		s.Operator = "Union"
+	case *physical.Filter:
+		s.Operator = "Filter"
+		s.describeTests(names, op.Conditions, op.Filters)
+	case *physical.Project:
+		s.describeProject(names, op)
+	case *physical.Aggregate:
+		s.describeAggregate(names, op)
+	case *physical.Window:
+		s.Operator = "Window"
+		s.detail(human.List("", op.Calls, logical.DescribeWindowCall) +
+			human.List(" partition by ", op.PartitionBy, names.Column) + human.List(" order by ", op.OrderBy, expr.SortKey.String))
+	case *physical.Sort:
+		if s.Operator = "Sort"; op.Limit != logical.NoLimit {
+			s.Subject = "top " + human.Number(float64(op.Limit))
+		}
+		s.detail(human.List("by ", op.Keys, expr.SortKey.String))
+	case *physical.Limit:
+		s.Operator, s.Subject = "Limit", logical.DescribeLimit(op.Offset, op.Count)
+	case *physical.Exchange:
+		s.describeExchange(names, op)
+	case *physical.Join:
+		s.describeJoin(names, op)
+	}
+}
+
+func (s *step) detail(text string) {
+	if text != "" {
+		s.Details = append(s.Details, text)
+	}
+}
+
+func (s *step) describeScan(op *physical.Scan) {
+	t := op.Table
+	s.Operator, s.Subject = "Scan", logical.Aliased(t.Name, t.Name, op.Alias)
+	switch t.Layout.Kind {
+	case table.Hashed:
+		s.detail(human.List("stored by hash of ", t.Layout.ShardKey, func(i int) string { return t.Columns[i].Name }))
+		s.detail(human.List("reads only node ", op.Only, func(node int) string { return fmt.Sprint(node) }))
+	case table.Replicated:
+		s.detail("stored on every node")
+	}
+	if t.Statistics.Injected {
+		s.detail(fmt.Sprintf("statistics injected: planned for %s, and has %s",
+			human.Count(t.Statistics.Rows, "row"), human.Number(float64(t.Rows()))))
+	}
+	s.describeTests(nil, op.Conditions, op.Filters)
+}
+
+func (s *step) describeTests(names logical.Names, conditions []expr.Expr, filters []physical.FilterUse) {
+	if len(conditions) > 0 {
+		s.detail("where " + names.Conditions(conditions))
+	}
+	s.detail(human.List("applies ", filters, func(use physical.FilterUse) string {
+		return filterName(use.Filter) + " to " + tuple(use.Columns, names.Column)
+	}))
+}
+
+func filterName(f *physical.RuntimeFilter) string { return fmt.Sprint("runtime filter ", f.Number) }
+
+// tuple lists items, in parentheses if there are several.
+func tuple[T any](items []T, format func(T) string) string {
+	if len(items) == 1 {
+		return format(items[0])
+	}
+	return "(" + human.List("", items, format) + ")"
+}
+
+func (s *step) describeProject(names logical.Names, op *physical.Project) {
+	var computed []expr.Assignment
+	for i, value := range op.Values {
+		computed = append(computed, expr.Assignment{Column: op.Columns[i], Value: value})
+	}
+	s.Operator = "Project"
+	s.detail(human.List("", slices.DeleteFunc(computed, logical.Passes), names.Assignment))
+}
+
+func (s *step) describeAggregate(names logical.Names, op *physical.Aggregate) {
+	if s.Operator = "Aggregate"; op.Partial {
+		s.Subject = "(partial)"
+	}
+	s.detail(strings.TrimSpace(human.List("", op.Calls, expr.Aggregate.String) + human.List(" by ", op.Keys, names.Column)))
+}
+
+func (s *step) describeExchange(names logical.Names, op *physical.Exchange) {
+	s.Operator, s.Subject = "Exchange", op.Route.String()
+	s.detail(human.List("by ", op.Keys, names.Column))
+	if len(op.Hot) == 0 {
+		return
+	}
+	fate := "stay where they are"
+	if op.CopyHot {
+		fate = "go to every node"
+	}
+	s.detail(human.List("rows with hot key ", op.Hot, keyText) + " " + fate)
+}
+
+func keyText(key []types.Value) string { return tuple(key, types.Value.SQL) }
+
+func (s *step) describeJoin(names logical.Names, op *physical.Join) {
+	if op.Scalar {
+		s.Operator, s.Subject = "Attach", "a subquery's one row"
+	} else {
+		s.Operator, s.Subject = "Join", fmt.Sprintf("%d: %s", op.Number, op.Strategy)
+	}
+	var conditions []string
+	for _, key := range op.Keys {
+		operator := " = "
+		if key.NullSafe {
+			operator = " IS NOT DISTINCT FROM "
+		}
+		conditions = append(conditions, names.Column(key.Probe)+operator+names.Column(key.Build))
+	}
+	if len(op.Residual) > 0 {
+		conditions = append(conditions, names.Conditions(op.Residual))
+	}
+	text := fmt.Sprintf("%s %s join", kindName(op), op.Algorithm)
+	if conditions != nil {
+		text += " on " + strings.Join(conditions, " AND ")
+	}
+	s.detail(text)
+	for _, f := range op.Filters {
+		text := "makes " + filterName(f) + " of " + tuple(f.Keys, names.Column)
+		if f.Travels {
+			text += ", and sends it to every node"
+		}
+		s.detail(text)
+	}
+}
+
+// kindName takes the probe side, which is drawn first, for the left.
+func kindName(op *physical.Join) string {
+	switch {
+	case !op.BuildsLeft || op.Kind == logical.Inner || op.Kind == logical.Full:
+		return op.Kind.String()
+	case op.Kind == logical.Left:
+		return "right"
+	}
+	return "right " + op.Kind.String()
+}

@@ -1,0 +1,116 @@
+// Package explain sets a physical plan, its decisions and its profile before a reader.
+//
+// A [Report] is a tree of steps, one for each operator, in words and figures.
+// It has three renderings: lines of text, JSON, and a page of HTML.
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/minisql/minisql/planner/physical"
+)
+
+// Report is an explained plan.
+type Report struct {
+	plan    *physical.Plan
+	profile *physical.Profile // nil if the plan did not run
+	root    *step
+	shared  []*physical.Shared
+}
+
+// A step is one operator. Its exported fields are its JSON.
+type step struct {
+	Operator string `json:"operator"`
+	// Subject is the few words that tell this step from others of its kind, such as a scan's table.
+	Subject string   `json:"subject,omitempty"`
+	Details []string `json:"details,omitempty"`
+
+	EstimatedRows  float64 `json:"estimated_rows"`
+	EstimatedCost  float64 `json:"estimated_cost"`
+	EstimatedBytes float64 `json:"estimated_bytes"`
+	*Measured
+
+	Decision *decision `json:"decision,omitempty"`
+	Inputs   []*step   `json:"inputs,omitempty"`
+
+	op physical.Operator
+}
+
+// Measured is what a step really did.
+type Measured struct {
+	Rows         int64   `json:"rows"`
+	Bytes        int64   `json:"shuffled_bytes"`
+	Milliseconds float64 `json:"time_ms"`
+	PeakMemory   int64   `json:"peak_memory_bytes"`
+	RowsByNode   []int64 `json:"rows_by_node"`
+	BytesByNode  []int64 `json:"bytes_by_node"`
+	// Findings are what else the run showed, such as a hot key.
+	Findings []string `json:"findings,omitempty"`
+	// Misestimate is set on the lowest step whose estimate was badly wrong.
+	Misestimate string `json:"misestimate,omitempty"`
+
+	time time.Duration
+}
+
+// New explains a plan. The profile is nil if it did not run.
+func New(plan *physical.Plan, profile *physical.Profile) *Report {
+	r := &Report{plan: plan, profile: profile}
+	r.root = r.explain(plan.Root)
+	if profile != nil {
+		markMisestimate(r.root, false)
+	}
+	return r
+}
+
+func (r *Report) explain(op physical.Operator) *step {
+	estimate := op.Info().Estimate
+	s := &step{op: op, EstimatedRows: estimate.Rows, EstimatedCost: estimate.Cost, EstimatedBytes: estimate.Bytes}
+	s.describe()
+	if r.profile != nil && r.profile.Operators[op] != nil {
+		s.Measured = measure(op, r.profile)
+	}
+	if join, ok := op.(*physical.Join); ok && !join.Scalar {
+		s.Decision = newDecision(join.Decision())
+	}
+	for _, input := range op.Inputs() {
+		s.Inputs = append(s.Inputs, r.explain(input))
+	}
+	if reuse, ok := op.(*physical.Reuse); ok {
+		r.explainShared(s, reuse.Source)
+	}
+	return s
+}
+
+// explainShared shows a shared result beneath the first step that reads it.
+func (r *Report) explainShared(reader *step, source *physical.Shared) {
+	isFirst := !slices.Contains(r.shared, source)
+	if isFirst {
+		r.shared = append(r.shared, source)
+	}
+	reader.Subject = fmt.Sprintf("#%d %s", slices.Index(r.shared, source)+1, reader.Subject)
+	if isFirst {
+		reader.Details = append(reader.Details, "computed once, as follows")
+		reader.Inputs = []*step{r.explain(source.Root)}
+	}
+}
+
+// walk visits a step and all beneath it, parents first.
+func (s *step) walk(visit func(*step)) {
+	visit(s)
+	for _, input := range s.Inputs {
+		input.walk(visit)
+	}
+}
+
+// decisions returns each join's, by number.
+func (r *Report) decisions() (all []*decision) {
+	r.root.walk(func(s *step) {
+		if s.Decision != nil {
+			all = append(all, s.Decision)
+		}
+	})
+	slices.SortFunc(all, func(a, b *decision) int { return a.Number - b.Number })
+	return all
+}

@@ -1,0 +1,113 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/minisql/minisql/internal/human"
+	"github.com/minisql/minisql/planner/physical"
+)
+
+func measure(op physical.Operator, profile *physical.Profile) *Measured {
+	m := profile.Operators[op]
+	return &Measured{
+		Rows: m.Rows, Bytes: m.Bytes, PeakMemory: m.PeakMemory, RowsByNode: m.RowsByNode, BytesByNode: m.BytesByNode,
+		Milliseconds: float64(m.Time.Microseconds()) / 1000, time: m.Time, Findings: findings(op, m, profile),
+	}
+}
+
+func findings(op physical.Operator, m *physical.Measured, profile *physical.Profile) (found []string) {
+	note := func(holds bool, format string, figures ...any) {
+		if holds {
+			found = append(found, fmt.Sprintf(format, figures...))
+		}
+	}
+	note(m.Cached, "taken from the join cache")
+	note(m.SkippedChunks > 0, "skipped %s of %s", human.Number(float64(m.SkippedChunks)), human.Count(float64(m.Chunks), "chunk"))
+	note(m.FilteredRows > 0, "runtime filters dropped %s", human.Count(float64(m.FilteredRows), "row"))
+	switch op := op.(type) {
+	case *physical.Exchange:
+		note(m.Rows > 0, "rows per node %s", load(m.RowsByNode))
+		note(m.HotKey != nil, "hot key %s holds %.0f%% of the rows", keyText(m.HotKey), 100*m.HotShare)
+	case *physical.Join:
+		note(m.Switched, "ran hash-distributed, because the broadcast passed exec.broadcast_memory_limit")
+		note(m.PeakMemory > 0 && !op.Scalar, "peak build memory %s", human.Bytes(float64(m.PeakMemory)))
+		for _, f := range op.Filters {
+			note(profile.FilterBytes[f] > 0, "%s took %s", filterName(f), human.Bytes(float64(profile.FilterBytes[f])))
+		}
+	}
+	return found
+}
+
+// load draws a bar for each node. On a large cluster, a bar is the busiest of several neighbours.
+func load(byNode []int64) string {
+	const mostBars = 32
+	levels, most, total := []rune("·▁▂▃▄▅▆▇█"), slices.Max(byNode), int64(0)
+	var bars []rune
+	for nodes := range slices.Chunk(byNode, (len(byNode)+mostBars-1)/mostBars) {
+		bars = append(bars, levels[(slices.Max(nodes)*8+most-1)/max(most, 1)])
+	}
+	for _, rows := range byNode {
+		total += rows
+	}
+	return fmt.Sprintf("%s  busiest %.1fx the mean", string(bars), float64(most)*float64(len(byNode))/float64(total))
+}
+
+// An estimate is bad if it is off by these factors, and by enough to matter.
+const (
+	badRowFactor, fewestBadRows    = 4, 100
+	badWidthFactor, fewestBadBytes = 2, 10_000
+)
+
+// markMisestimate marks the lowest step that was badly estimated, since those above only inherit
+// its error, and reports whether there is one. A step that a LIMIT may have cut short proves nothing.
+func markMisestimate(s *step, cutShort bool) bool {
+	for i, input := range slices.Backward(s.Inputs) { // a join's build side runs first
+		if markMisestimate(input, cutsShort(s.op, i, cutShort)) {
+			return true
+		}
+	}
+	if s.Measured == nil || cutShort {
+		return false
+	}
+	s.Misestimate = misestimate(s)
+	return s.Misestimate != ""
+}
+
+func cutsShort(op physical.Operator, input int, isCutShort bool) bool {
+	switch op.(type) {
+	case *physical.Limit:
+		return true
+	case *physical.Sort, *physical.Aggregate, *physical.Window, *physical.Reuse:
+		return false
+	case *physical.Join:
+		return isCutShort && input == 0
+	}
+	return isCutShort
+}
+
+func misestimate(s *step) string {
+	rows, bytes := float64(s.Rows), float64(s.Bytes)
+	if isOff(s.EstimatedRows, rows, badRowFactor, fewestBadRows) {
+		return "its rows were " + errorText(s.EstimatedRows, rows)
+	}
+	if _, moves := s.op.(*physical.Exchange); !moves || s.Bytes == 0 || s.EstimatedRows == 0 {
+		return ""
+	}
+	if expected := s.EstimatedBytes / s.EstimatedRows * rows; isOff(expected, bytes, badWidthFactor, fewestBadBytes) {
+		return "its row count held, but its width was " + errorText(expected, bytes)
+	}
+	return ""
+}
+
+func isOff(estimate, actual, factor, margin float64) bool {
+	low, high := min(estimate, actual), max(estimate, actual)
+	return high >= factor*low && high-low >= margin
+}
+
+func errorText(estimate, actual float64) string {
+	if estimate < actual {
+		return "underestimated " + human.Factor(actual/max(estimate, 1))
+	}
+	return "overestimated " + human.Factor(estimate/max(actual, 1))
+}

@@ -1,0 +1,150 @@
+package explain
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/minisql/minisql/internal/human"
+	"github.com/minisql/minisql/planner/physical"
+)
+
+// JSON returns the tree of steps.
+func (r *Report) JSON() (json.RawMessage, error) { return json.Marshal(r.root) }
+
+// Text returns the tree of steps, and then each join's decision.
+func (r *Report) Text() []string {
+	t := &text{format: "%16s%9s%10s", analyzed: r.profile != nil}
+	heading := []any{"rows", "cost", "bytes"}
+	if t.analyzed {
+		t.format, heading = " %11s %11s %10s %9s %8s", []any{"est. rows", "rows", "est. bytes", "bytes", "time"}
+	}
+	t.row("", fmt.Sprintf("Plan for %s; read upward", human.Count(float64(r.plan.Nodes), "node")), heading)
+	t.tree(r.root, "", "")
+	t.lines = append(t.lines, "")
+	t.wrap(r.summary(), "", "")
+	for _, d := range r.decisions() {
+		t.decision(d)
+	}
+	return t.lines
+}
+
+func (r *Report) summary() string {
+	summary := fmt.Sprintf("Estimated cost %s, with %s shuffled.", human.Cost(r.root.EstimatedCost), human.Bytes(r.plan.EstimatedBytes()))
+	if r.profile != nil {
+		summary += fmt.Sprintf(" Really shuffled %s, and at most %s to one node.",
+			human.Bytes(float64(r.profile.ShuffledBytes())), human.Bytes(float64(r.profile.BusiestNodeBytes())))
+	}
+	return summary
+}
+
+type text struct {
+	format   string // of a row's figures
+	analyzed bool
+	lines    []string
+}
+
+func (t *text) wrap(line, first, rest string) {
+	t.lines = append(t.lines, human.Wrap(line, first, rest)...)
+}
+
+// row adds a title with figures at the right margin, and reports whether all of the title fitted.
+func (t *text) row(margin, title string, figures []any) bool {
+	right := fmt.Sprintf(t.format, figures...)
+	room := human.LineWidth - len(right)
+	left := runewidth.Truncate(margin+title, room, "…")
+	t.lines = append(t.lines, strings.TrimRight(runewidth.FillRight(left, room)+right, " "))
+	return left == margin+title
+}
+
+// tree draws a step. A lone input stands straight beneath its reader, so that only joins and unions indent.
+func (t *text) tree(s *step, first, rest string) {
+	notes := slices.Clone(s.Details)
+	if !t.row(shallow(first), s.Title(), t.figures(s)) {
+		notes = slices.Insert(notes, 0, s.Title())
+	}
+	margin := shallow(rest) + "│   "
+	if len(s.Inputs) == 0 {
+		margin = shallow(rest) + "    "
+	}
+	for _, note := range append(notes, s.findings()...) {
+		t.wrap(note, margin, margin+"  ")
+	}
+	for i, input := range s.Inputs {
+		switch {
+		case len(s.Inputs) == 1:
+			t.tree(input, rest, rest)
+		case i < len(s.Inputs)-1:
+			t.tree(input, rest+"├─", rest+"│ ")
+		default:
+			t.tree(input, rest+"└─", rest+"  ")
+		}
+	}
+}
+
+// shallow drops the outer levels of a margin that would leave no room for a title.
+func shallow(margin string) string {
+	const deepest = 24
+	if runes := []rune(margin); len(runes) > deepest {
+		return "… " + string(runes[len(runes)-deepest+2:])
+	}
+	return margin
+}
+
+// Title returns the step's operator and its subject.
+func (s *step) Title() string { return strings.TrimSpace(s.Operator + " " + s.Subject) }
+
+func (s *step) findings() []string {
+	switch {
+	case s.Measured == nil:
+		return nil
+	case s.Misestimate != "":
+		return append(slices.Clone(s.Findings), "⚠ lowest bad estimate: "+s.Misestimate)
+	}
+	return s.Findings
+}
+
+func (t *text) figures(s *step) []any {
+	_, moves := s.op.(*physical.Exchange)
+	bytes := func(n float64) string {
+		if n == 0 && !moves {
+			return ""
+		}
+		return human.Bytes(n)
+	}
+	switch rows := human.Number(s.EstimatedRows); {
+	case !t.analyzed:
+		return []any{rows, human.Cost(s.EstimatedCost), bytes(s.EstimatedBytes)}
+	case s.Measured == nil:
+		return []any{rows, "not run", bytes(s.EstimatedBytes), "", ""}
+	default:
+		return []any{rows, human.Number(float64(s.Rows)), bytes(s.EstimatedBytes), bytes(float64(s.Bytes)), human.Duration(s.time)}
+	}
+}
+
+func (t *text) decision(d *decision) {
+	t.lines = append(t.lines, "")
+	t.wrap(fmt.Sprintf("Join %d: %s", d.Number, d.Title), "", "      ")
+	const narrowest, widest = 20, 44
+	width := narrowest
+	for _, c := range d.Candidates {
+		width = max(width, min(runewidth.StringWidth(c.Label), widest))
+	}
+	for _, c := range d.Candidates {
+		mark := "    "
+		if c.Chosen {
+			mark = "  ✓ "
+		}
+		verdict, hanging := "not possible: "+c.Barred, width+6
+		if c.Barred == "" {
+			verdict = fmt.Sprintf("cost %-7s %9s   %s", human.Cost(c.Cost), human.Bytes(c.Bytes), c.Remark)
+		}
+		t.wrap(runewidth.FillRight(c.Label, width)+"  "+verdict, mark, strings.Repeat(" ", hanging+2))
+	}
+	for _, sentence := range d.Outlook() {
+		t.wrap(sentence, "  ", "    ")
+	}
+}
