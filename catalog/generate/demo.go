@@ -86,10 +86,10 @@ func timestamp(seed string) column {
 }
 
 var (
-	givenNames = strings.Fields(`Ada Aiko Alex Amara Ana Arjun Ben Carla Chen Dara Diego Elena Emma Erik Farah Finn
-		Grace Hana Hugo Ines Ivan Jin Jonas Kai Kofi Lars Leila Liam Lucia Maya Mei Nina Noah Omar Priya Ravi Rosa Sam Yuki Zoe`)
-	familyNames = strings.Fields(`Adams Ali Baker Berg Brown Chen Cohen Costa Cruz Diaz Dubois Evans Garcia Gupta Hall
-		Ito Jones Khan Kim Klein Lee Lopez Meyer Moore Mori Novak Okoro Park Patel Reyes Rossi Roy Sato Shah Silva Singh
+	givenNames = strings.Fields(`Ada Aiko Alexander Amara Anastasia Arjun Benjamin Charlotte Chen Dara Diego Elena Emma Erik Farah Finn
+		Grace Hana Hugo Ines Ivan Jin Jonas Kai Kofi Lars Leila Liam Lucia Maya Mei Natalia Noah Omar Priya Ravi Rosa Sam Yuki Zoe`)
+	familyNames = strings.Fields(`Anderson Ali Baker Bergmann Brown Chen Cohen Costa Cruz Diaz Dubois Evans Garcia Gupta Hernandez
+		Ito Johnson Khan Kim Kowalski Lee Lopez Meyer Moore Mori Novak Okoro Park Patel Reyes Rossi Robinson Sato Shah Silva Singh
 		Smith Tran Wang Weber`)
 	companyParts = [][]string{
 		familyNames, {" & "}, familyNames, {" "},

@@ -107,9 +107,9 @@ var grammar = map[string][]string{
 	"END":      strings.Fields(". . . . . . . ; ! ?"),
 	"MODAL":    strings.Fields("can may must should will"),
 	"NOUN": strings.Fields(strings.Repeat("packages requests accounts deposits ", 3) +
-		"invoices pallets crates shipments orders receipts ledgers parcels quotas refunds tariffs couriers samples"),
+		"invoices pallets crates shipments orders receipts ledgers parcels quotas refunds tariffs couriers samples barrels permits claims returns fees cartons rates labels"),
 	"ADJECTIVE": strings.Fields(strings.Repeat("special pending unusual express ", 2) +
-		"regular final overdue fragile heavy sealed urgent spare early routine bulky"),
+		"regular regular final final overdue fragile heavy sealed urgent spare early routine bulky late bonded foreign"),
 	"VERB":        strings.Fields("arrive wait ship settle linger clear travel return stack drift move rest"),
 	"ADVERB":      strings.Fields("carefully quickly quietly slowly promptly rarely safely finally evenly"),
 	"PREPOSITION": strings.Fields("above across after against along among before behind beside near"),

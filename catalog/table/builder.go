@@ -10,6 +10,7 @@ import (
 
 	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/internal/parallel"
+	"github.com/minisql/minisql/internal/symbols"
 	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/internal/vector"
 )
@@ -21,6 +22,9 @@ type Builder struct {
 	account  *memory.Account
 	held     atomic.Int64 // reserved for chunks and indexes
 	sameRows bool         // as the table already had, so there is nothing to check or measure
+
+	misses  []atomic.Uint32        // by column: batches in a row whose strings did not repeat
+	symbols map[int]*symbols.Table // by column, for those to be compressed
 
 	mutex   sync.Mutex
 	batches []stagedBatch
@@ -38,7 +42,7 @@ const anyNode = -1
 // NewBuilder returns a builder of base's rows and more. It charges the account for the
 // rows that it holds, until Finish hands them over.
 func NewBuilder(base *Table, threads int, account *memory.Account) *Builder {
-	b := &Builder{table: *base, threads: max(1, threads), account: account}
+	b := &Builder{table: *base, threads: max(1, threads), account: account, misses: make([]atomic.Uint32, len(base.Columns))}
 	b.table.Partitions = slices.Clone(base.Partitions)
 	return b
 }
@@ -122,7 +126,7 @@ func (b *Builder) stage(batch *vector.Batch, from, to int) *Chunk {
 		v := column.Slice(from, to)
 		v.Type = b.table.Columns[i].Type
 		if v.Type.IsString() && !v.Pool.Dictionary && b.table.dictionaries[i] != nil {
-			columns[i] = packRepeating(&v, b.account)
+			columns[i] = b.packRepeating(&v, &b.misses[i])
 		} else {
 			columns[i] = vector.Pack(&v)
 		}

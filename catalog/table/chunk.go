@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/symbols"
 	"github.com/minisql/minisql/internal/vector"
 )
 
@@ -54,26 +55,31 @@ func countRows(selections []selection) (rows int) {
 	return rows
 }
 
-// gather makes one chunk of selections, which must be at least one. Their chunks
-// must share their dictionaries.
-func gather(selections []selection, account *memory.Account) *Chunk {
+// gather makes one chunk of selections, which must be at least one. Their chunks must
+// share their dictionaries. It compresses the columns that have symbols.
+func gather(selections []selection, tables map[int]*symbols.Table, account *memory.Account) *Chunk {
 	first, rows := selections[0].chunk, countRows(selections)
-	if len(selections) == 1 && rows == first.Rows {
-		return first
-	}
-	buffer := vector.Buffer{Account: account}
-	defer buffer.Free()
-	columns := make([]*vector.Packed, len(first.Columns))
-	for i := range columns {
-		builder := vector.NewBuilder(first.Columns[i].Type, account)
-		builder.Reserve(rows)
-		for _, s := range selections {
-			builder.Append(s.unpack(&buffer, i))
+	columns := slices.Clone(first.Columns)
+	for i, column := range columns {
+		if len(selections) > 1 || rows < first.Rows || tables[i] != nil && column.Symbols == nil {
+			columns[i] = gatherColumn(selections, i, tables[i], account)
 		}
-		columns[i] = vector.Pack(builder.Vector())
-		builder.Free()
 	}
 	return newChunk(rows, columns)
+}
+
+func gatherColumn(selections []selection, column int, table *symbols.Table, account *memory.Account) *vector.Packed {
+	buffer, builder := vector.Buffer{Account: account}, vector.NewBuilder(selections[0].chunk.Columns[column].Type, account)
+	defer buffer.Free()
+	defer builder.Free()
+	builder.Reserve(countRows(selections))
+	for _, s := range selections {
+		builder.Append(s.unpack(&buffer, column))
+	}
+	if table != nil {
+		return vector.Compress(builder.Vector(), table, account)
+	}
+	return vector.Pack(builder.Vector())
 }
 
 // tinyChunk is a size below which repacking a chunk costs less than scanning it apart.
@@ -95,7 +101,10 @@ func extendPartition(chunks, more []*Chunk, account *memory.Account) []*Chunk {
 		}
 		tail = slices.Insert(tail, 0, selection{chunk: previous})
 	}
-	merged := gather(tail, account)
+	if len(tail) == 1 {
+		return chunks
+	}
+	merged := gather(tail, nil, account)
 	clear(chunks[first:])
 	return append(chunks[:first], merged)
 }

@@ -10,15 +10,11 @@ import (
 	"github.com/minisql/minisql/internal/vector"
 )
 
-// A window is consecutive staged rows, enough to give each node about one chunk.
+// A window is consecutive staged batches, enough to give each node about one chunk.
 // Windows are placed independently of each other.
-type window []span
-
-// A span is the part of a staged batch that falls in one window.
-type span struct {
-	batch    int
-	from, to int
-	position int // of row from, among all the staged rows
+type window struct {
+	batches  []stagedBatch
+	position int // of the first row, among all the staged rows
 }
 
 // A dealer decides which node owns each staged row.
@@ -28,9 +24,12 @@ type dealer struct {
 	run, turn int // the length of a random table's runs, and the node that gets the first
 }
 
-// collectAfter is how many bytes of staged chunks may lie dead. Collecting them costs little,
-// since columns hold no pointers, and a large load then never holds its rows twice.
-const collectAfter = 128 << 20
+// Staged chunks that have been placed are collected once they are this many bytes, and this
+// share of all. A large load then never holds its rows twice, and collects only a few times.
+const (
+	collectBytes = 128 << 20
+	collectShare = 12
+)
 
 // place moves the staged rows to the ends of their partitions.
 func (b *Builder) place(ctx context.Context) error {
@@ -38,19 +37,16 @@ func (b *Builder) place(ctx context.Context) error {
 	d := dealer{layout: t.Layout, nodes: len(t.distinctPartitions()), turn: t.nextNode}
 	d.run = max(1, min(vector.BatchRows, (rows+d.nodes-1)/d.nodes))
 	t.nextNode = (d.turn + (rows+d.run-1)/d.run) % d.nodes
+	if err := b.trainSymbols(ctx); err != nil {
+		return err
+	}
 
-	placed, dropped, dead := make([][]*Chunk, d.nodes), 0, int64(0)
+	placed, dead, tooMany := make([][]*Chunk, d.nodes), int64(0), max(collectBytes, sizeOf(b.stagedChunks())/collectShare)
 	for wave := range slices.Chunk(b.windows(d.windowRows()), 4*b.threads) {
 		if err := b.placeWave(ctx, d, wave, placed); err != nil {
 			return err
 		}
-		lastWindow := wave[len(wave)-1]
-		for ; dropped < lastWindow[len(lastWindow)-1].batch; dropped++ {
-			size := b.batches[dropped].chunk.size
-			b.batches[dropped].chunk, dead = nil, dead+size
-			b.charge(-size)
-		}
-		if dead > collectAfter {
+		if dead += b.drop(wave); dead > tooMany {
 			runtime.GC()
 			dead = 0
 		}
@@ -71,20 +67,28 @@ func (d dealer) windowRows() int {
 	return d.nodes * ChunkRows
 }
 
+// windows never splits a batch, so on one node a large batch becomes a chunk without being copied.
 func (b *Builder) windows(rows int) (windows []window) {
 	position := 0
-	for i, batch := range b.batches {
-		for from := 0; from < batch.chunk.Rows; {
-			if position%rows == 0 {
-				windows = append(windows, nil)
-			}
-			to := min(batch.chunk.Rows, from+rows-position%rows)
-			last := &windows[len(windows)-1]
-			*last = append(*last, span{i, from, to, position})
-			from, position = to, position+to-from
+	for rest := b.batches; len(rest) > 0; {
+		count, start := 0, position
+		for ; count < len(rest) && position+rest[count].chunk.Rows <= start+rows; count++ {
+			position += rest[count].chunk.Rows
 		}
+		windows, rest = append(windows, window{rest[:count], start}), rest[count:]
 	}
 	return windows
+}
+
+// drop lets go of staged chunks that have been placed, and returns their size.
+func (b *Builder) drop(wave []window) (size int64) {
+	for _, w := range wave {
+		for i, batch := range w.batches {
+			size, w.batches[i].chunk = size+batch.chunk.size, nil
+		}
+	}
+	b.charge(-size)
+	return size
 }
 
 // placeWave places some windows in parallel, and appends each node's new chunks to placed.
@@ -103,29 +107,33 @@ func (b *Builder) placeWave(ctx context.Context, d dealer, wave []window, placed
 }
 
 func (b *Builder) placeWindow(ctx context.Context, d dealer, w window) ([][]*Chunk, error) {
-	shares, hasher := make([][]selection, d.nodes), newHasher(d.layout.ShardKey...)
-	for _, s := range w {
-		rows := memory.Scratch[int32](b.account, s.to-s.from)
+	shares, hasher, position := make([][]selection, d.nodes), newHasher(d.layout.ShardKey...), w.position
+	for _, batch := range w.batches {
+		rows := memory.Scratch[int32](b.account, batch.chunk.Rows)
 		defer memory.Free(b.account, rows)
-		kernel.Sequence(rows, int32(s.from))
-		batch := b.batches[s.batch]
+		kernel.Sequence(rows, 0)
 		give := func(node int, rows []int32) { shares[node] = append(shares[node], selection{batch.chunk, rows}) }
 		switch {
 		case batch.node != anyNode || d.nodes == 1:
 			give(max(0, batch.node), rows)
 		case d.layout.Kind == Hashed:
-			d.dealByHash(rows, hasher.hash(selection{batch.chunk, rows}), give)
+			d.dealByHash(rows, hasher.hash(selection{chunk: batch.chunk}), give)
 		default:
-			d.dealRuns(rows, s.position, give)
+			d.dealRuns(rows, position, give)
 		}
+		position += len(rows)
 	}
-	chunks := make([][]*Chunk, d.nodes)
+	return b.gatherShares(ctx, shares)
+}
+
+func (b *Builder) gatherShares(ctx context.Context, shares [][]selection) ([][]*Chunk, error) {
+	chunks := make([][]*Chunk, len(shares))
 	for node, share := range shares {
 		for _, selections := range cutEvenly(share) {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			chunk := gather(selections, b.account)
+			chunk := gather(selections, b.symbols, b.account)
 			b.charge(chunk.size)
 			chunks[node] = append(chunks[node], chunk)
 		}
@@ -141,9 +149,9 @@ func (d dealer) dealRuns(rows []int32, position int, give func(node int, rows []
 	}
 }
 
-// dealByHash sorts rows, which are consecutive, by their node.
+// dealByHash sorts a chunk's rows by their node.
 func (d dealer) dealByHash(rows []int32, hashes []uint64, give func(node int, rows []int32)) {
-	next, first, start := make([]int, d.nodes), rows[0], 0
+	next, start := make([]int, d.nodes), 0
 	for _, hash := range hashes {
 		next[vector.NodeOf(hash, d.nodes)]++
 	}
@@ -155,7 +163,7 @@ func (d dealer) dealByHash(rows []int32, hashes []uint64, give func(node int, ro
 	}
 	for i, hash := range hashes {
 		node := vector.NodeOf(hash, d.nodes)
-		rows[next[node]] = first + int32(i)
+		rows[next[node]] = int32(i)
 		next[node]++
 	}
 }

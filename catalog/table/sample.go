@@ -39,7 +39,7 @@ func (s *sample) extend(chunks []*Chunk, seen, rows int, account *memory.Account
 		seen += chunk.Rows
 	}
 	*s = sample{tickets: d.tickets}
-	s.setChunk(gather(d.winners, account))
+	s.setChunk(gather(d.winners, nil, account))
 }
 
 type draw struct {

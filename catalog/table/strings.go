@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/internal/vector"
@@ -10,17 +11,19 @@ import (
 
 // packRepeating stages plain strings, under a dictionary of their own if they repeat often.
 // Until Finish they would otherwise take many times the room that they will in the end.
-func packRepeating(v *vector.Vector, account *memory.Account) *vector.Packed {
-	const leastRepeats = 16
-	if v.Len() < leastRepeats {
+// A column that keeps missing is tried only now and then.
+func (b *Builder) packRepeating(v *vector.Vector, misses *atomic.Uint32) *vector.Packed {
+	const leastRepeats, patience = 16, 8
+	if missed := misses.Add(1); v.Len() < leastRepeats || missed > patience && missed%patience != 0 {
 		return vector.Pack(v)
 	}
-	codes := memory.Scratch[int64](account, v.Len())
-	defer memory.Free(account, codes)
+	codes := memory.Scratch[int64](b.account, v.Len())
+	defer memory.Free(b.account, codes)
 	e := encoder{set: newStringSet(), limit: v.Len() / leastRepeats}
 	if !e.encode(codes, v) {
 		return vector.Pack(v)
 	}
+	misses.Store(0)
 	return vector.Pack(&vector.Vector{Type: v.Type, Words: codes, Nulls: v.Nulls, Pool: e.set.dictionary()})
 }
 

@@ -2,11 +2,11 @@ package table
 
 import (
 	"context"
-	"math/bits"
 	"slices"
 
 	"github.com/axiomhq/hyperloglog"
 
+	"github.com/minisql/minisql/internal/kernel"
 	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/internal/vector"
@@ -102,17 +102,10 @@ func measure(chunks []*Chunk, column int) (nulls int, bounds vector.Bounds) {
 		packed := chunk.Columns[column]
 		bounds = bounds.Union(packed.Bounds)
 		if packed.Valid != nil {
-			nulls += chunk.Rows - countBits(packed.Valid)
+			nulls += chunk.Rows - kernel.CountBits(packed.Valid)
 		}
 	}
 	return nulls, bounds
-}
-
-func countBits(words []uint64) (count int) {
-	for _, word := range words {
-		count += bits.OnesCount64(word)
-	}
-	return count
 }
 
 // countDistinct counts exactly where that takes about as long as reading the added rows.
@@ -168,11 +161,11 @@ func (c surveyor) countInBitmap(chunks []*Chunk) int {
 				bitmap[offset/64] |= 1 << (offset % 64)
 			}
 		}
-		if span < uint64(v.Len()) && countBits(bitmap) > int(span) {
+		if span < uint64(v.Len()) && kernel.CountBits(bitmap) > int(span) {
 			break // every value in the range has been seen
 		}
 	}
-	return countBits(bitmap)
+	return kernel.CountBits(bitmap)
 }
 
 func (c surveyor) allDifferent(chunks []*Chunk, rows int) bool {

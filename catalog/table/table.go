@@ -7,7 +7,7 @@
 //
 // A [Builder] makes the next snapshot. It stages each batch as it arrives, packed
 // but on no node yet. When the last has come it encodes strings, updates the
-// statistics, checks the keys, and only then places the rows.
+// statistics, checks the keys, and only then places the rows, compressing any very large text.
 package table
 
 import (

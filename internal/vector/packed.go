@@ -5,6 +5,7 @@ import (
 
 	"github.com/minisql/minisql/internal/kernel"
 	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/symbols"
 	"github.com/minisql/minisql/internal/types"
 )
 
@@ -22,6 +23,8 @@ type Packed struct {
 	// Valid has a bit set for each row that is not NULL. It is nil if all are.
 	Valid []uint64
 	Pool  *Pool
+	// Symbols is set if the entries of Pool are compressed.
+	Symbols *symbols.Table
 }
 
 // Pack copies v into memory of its own. A dictionary is shared, not copied.
@@ -117,6 +120,7 @@ func (b *Buffer) Unpack(p *Packed, from, to int) *Vector {
 	switch p.Width {
 	case 0:
 		kernel.Sequence(out.Words, int64(from))
+		b.expand(p)
 	case 1:
 		kernel.Widen(out.Words, p.Data[from:], p.Base())
 	case 2:
@@ -145,6 +149,7 @@ func (b *Buffer) UnpackRows(p *Packed, rows []int32) *Vector {
 	switch p.Width {
 	case 0:
 		kernel.Widen(out.Words, memory.As[uint32](rows), 0)
+		b.expand(p)
 	case 1:
 		kernel.WidenRows(out.Words, p.Data, p.Base(), rows)
 	case 2:
