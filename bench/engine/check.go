@@ -46,7 +46,7 @@ var (
 func checkUpToTies(got answer.Answer, reference Engine, query string) error {
 	unlimited := ending.ReplaceAllString(query, "")
 	separator := " ORDER BY "
-	if isOrdered(unlimited) {
+	if IsOrdered(unlimited) {
 		separator = ", "
 	}
 	forward, err := reference.Query(unlimited + separator + allColumns(got, "ASC"))
@@ -60,8 +60,8 @@ func checkUpToTies(got answer.Answer, reference Engine, query string) error {
 	return answer.SameUpToTies(got.Rows, forward.Rows, backward.Rows)
 }
 
-// isOrdered reports whether the last ORDER BY is outside all parentheses.
-func isOrdered(query string) bool {
+// IsOrdered reports whether a query sorts its result: whether its last ORDER BY is outside all parentheses.
+func IsOrdered(query string) bool {
 	parts := orderBy.Split(query, -1)
 	last := parts[len(parts)-1]
 	return len(parts) > 1 && strings.Count(last, "(") == strings.Count(last, ")")

@@ -1,0 +1,171 @@
+package random
+
+import (
+	"slices"
+	"strings"
+)
+
+// scope is what an expression may use.
+type scope struct {
+	columns []column
+	outer   []column // of the queries around a subquery
+	// derived are grouping expressions, which unlike columns cannot be used inside a subquery.
+	derived []column
+	// input is what aggregates see, where aggregates are allowed.
+	input *scope
+}
+
+// inner is the scope in which a subquery starts.
+func (s scope) inner() []column { return slices.Concat(s.columns, s.outer) }
+
+func ofKind(columns []column, k kind) []column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return c.kind != k })
+}
+
+func (c column) node() *node { return &node{kind: c.kind, text: c.name} }
+
+// someKind favours the kinds of the columns at hand.
+func (g *generator) someKind(s scope) kind {
+	if len(s.columns) > 0 && !g.oneIn(5) {
+		return pick(g.dice, s.columns...).kind
+	}
+	return pick(g.dice, integer, integer, integer, decimal, double, text, text, boolean, date, timestamp)
+}
+
+func (g *generator) expression(k kind, s scope, depth int) *node {
+	switch {
+	case s.input != nil && g.oneIn(2):
+		return g.aggregate(k, *s.input, words(""))
+	case k == inexact:
+		return g.fill(k, pick(g.dice, forms[k]...), k, s, depth)
+	case depth <= 0 || k != boolean && g.oneIn(2):
+		return g.leaf(k, s)
+	case g.oneIn(5) && g.spend():
+		return g.subquery(k, s)
+	case k == boolean && !g.oneIn(3):
+		return g.fill(k, pick(g.dice, comparisons...), g.someKind(s), s, depth-1)
+	case g.oneIn(4):
+		return g.fill(k, pick(g.dice, anyKindForms...), k, s, depth-1)
+	}
+	return g.fill(k, pick(g.dice, forms[k]...), k, s, depth-1)
+}
+
+func (g *generator) leaf(k kind, s scope) *node {
+	local, outer := ofKind(slices.Concat(s.columns, s.derived), k), ofKind(s.outer, k)
+	switch {
+	case len(outer) > 0 && g.oneIn(4):
+		return pick(g.dice, outer...).node()
+	case len(local) > 0 && !g.oneIn(4):
+		return pick(g.dice, local...).node()
+	case k == boolean && !g.oneIn(4):
+		return g.fill(k, comparisons[0], integer, s, 0)
+	case g.oneIn(20):
+		return &node{kind: k, text: "CAST(NULL AS " + samples[k].sqlType + ")"}
+	}
+	return &node{kind: k, text: literal(g.dice, k, 5)}
+}
+
+// fill turns a form into an expression of kind k, with t standing for T.
+func (g *generator) fill(k kind, form string, t kind, s scope, depth int) *node {
+	n := &node{kind: k}
+	for form != "" {
+		before, rest, _ := strings.Cut(form, "{")
+		place, after, found := strings.Cut(rest, "}")
+		n.parts, form = append(n.parts, &node{text: before}), after
+		switch {
+		case !found:
+		case strings.Contains(place, "|"):
+			n.parts = append(n.parts, &node{text: pick(g.dice, strings.Split(place, "|")...)})
+		case place == "T":
+			n.parts = append(n.parts, g.expression(t, s, depth))
+		case place == "any":
+			n.parts = append(n.parts, g.expression(g.someKind(s), s, depth))
+		default:
+			n.parts = append(n.parts, g.expression(kind(place), s, depth))
+		}
+	}
+	return n
+}
+
+// choose fills a form that has only alternatives.
+func (g *generator) choose(form string) *node { return g.fill(fixed, form, fixed, scope{}, 0) }
+
+// call fills a form, and puts a suffix at its $.
+func (g *generator) call(k kind, form string, s scope, suffix *node) *node {
+	before, after, _ := strings.Cut(form, "$")
+	return build(k, "@@"+after, g.fill(fixed, before, k, s, g.IntN(3)/2), suffix)
+}
+
+// aggregate keeps to the input's own columns: over outer ones alone, it would belong to the outer query.
+func (g *generator) aggregate(k kind, input scope, over *node) *node {
+	input.outer = nil
+	filter := words("")
+	if g.oneIn(6) {
+		filter = build(optional, " FILTER (WHERE @)", g.expression(boolean, input, 1))
+	}
+	if local := ofKind(input.columns, k); len(local) > 0 && over.String() == "" && g.oneIn(8) {
+		return g.orderedAggregate(pick(g.dice, local...), filter)
+	}
+	return g.call(k, pick(g.dice, aggregateForms[k]...), input, build(fixed, "@@", filter, over))
+}
+
+func (g *generator) orderedAggregate(c column, filter *node) *node {
+	if c.kind == text {
+		return build(text, "string_agg(@"+c.name+", '/' ORDER BY "+c.name+"@)@", g.choose("{|DISTINCT }"), g.choose(direction), filter)
+	}
+	return build(c.kind, "percentile_disc(@) WITHIN GROUP (ORDER BY "+c.name+")@", g.choose("{0|0.25|0.5|1}"), filter)
+}
+
+// subquery returns an expression that holds a query, which may be correlated.
+func (g *generator) subquery(k kind, s scope) *node {
+	switch outer := s.inner(); {
+	case k == boolean && g.oneIn(3):
+		return build(k, "(@EXISTS (@))", g.choose("{|NOT }"), g.query([]kind{g.someKind(s)}, outer))
+	case k == boolean && !g.oneIn(6):
+		t := g.someKind(s)
+		operator := g.choose("{IN|IN|IN|NOT IN|NOT IN|= ANY|<> ANY|< ANY|>= ANY|= ALL|<> ALL|> ALL|<= ALL}")
+		return build(k, "(@ @ (@))", g.expression(t, s, 1), operator, g.query([]kind{t}, outer))
+	case g.oneIn(4):
+		return build(k, "(@ ORDER BY 1@ LIMIT 1)", g.selection([]kind{k}, outer), g.choose(direction))
+	default:
+		return build(k, "(@)", g.total([]kind{k}, outer))
+	}
+}
+
+// window returns a window function. If it may depend on the order of peers, every column breaks their ties.
+// Rows that still tie are the same, and so interchangeable, as long as a query has only one such function.
+func (g *generator) window(k kind, s scope, totalOrder bool) *node {
+	key := func() *node { return pick(g.dice, s.columns...).node() }
+	partition := words("")
+	if !g.oneIn(3) {
+		partition = build(optional, "PARTITION BY @ ", list(optional, ", ", several(g.dice, 1, 2, key)))
+	}
+	over := func(order, frame string) *node { return build(fixed, " OVER (@@)", partition, g.choose(order+frame)) }
+	first := pick(g.dice, s.columns...)
+	order := "ORDER BY " + first.name + direction
+	if totalOrder {
+		for _, c := range s.columns {
+			order += ", " + c.name
+		}
+		return g.positional(k, s, over(order, pick(g.dice, "", rowsFrame, rowsFrame, asideFrame)))
+	}
+	switch {
+	case rankForms[k] != nil && g.oneIn(3):
+		return g.call(k, pick(g.dice, rankForms[k]...), s, over(order, ""))
+	case g.oneIn(3):
+		return g.aggregate(k, s, over("", ""))
+	case first.kind == integer || first.kind == decimal:
+		return g.aggregate(k, s, over(order, pick(g.dice, "", rangeFrame)))
+	}
+	return g.aggregate(k, s, over(order, pick(g.dice, "", peersFrame)))
+}
+
+func (g *generator) positional(k kind, s scope, over *node) *node {
+	switch {
+	case numberForms[k] != nil && g.oneIn(3):
+		return g.call(k, pick(g.dice, numberForms[k]...), s, over)
+	case g.oneIn(2):
+		return g.call(k, pick(g.dice, positionForms...), s, over)
+	}
+	return g.aggregate(k, s, over)
+}

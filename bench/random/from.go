@@ -1,0 +1,194 @@
+package random
+
+import (
+	"slices"
+	"strings"
+)
+
+// maxWeight keeps the largest possible cross product within a fraction of a second.
+const maxWeight = 200_000
+
+// source is a table or a WITH query.
+type source struct {
+	name    string
+	columns []column
+	weight  int
+}
+
+// from returns a FROM clause, perhaps with a WHERE, and the scope that they open.
+func (g *generator) from(outer []column) (*node, scope) {
+	joined, columns := g.joins(outer)
+	s := scope{columns: columns, outer: outer}
+	var conditions []*node
+	if len(ofKind(outer, integer)) > 0 && !g.oneIn(3) {
+		conditions = append(conditions, g.link(columns, outer))
+	}
+	if g.oneIn(4) && g.spend() {
+		conditions = append(conditions, g.subquery(boolean, s))
+	}
+	for g.oneIn(4) {
+		conditions = append(conditions, g.expression(boolean, s, g.between(1, 2)))
+	}
+	if len(conditions) == 0 {
+		return build(fixed, " FROM @", joined), s
+	}
+	return build(fixed, " FROM @@", joined, build(optional, " WHERE @", list(optional, " AND ", conditions))), s
+}
+
+func (g *generator) joins(outer []column) (*node, []column) {
+	joined, columns := g.relation(outer)
+	for g.oneIn(2) && g.spend() {
+		joined, columns = g.join(joined, columns, outer)
+	}
+	return joined, columns
+}
+
+const joinKinds = "{JOIN|JOIN|JOIN|LEFT JOIN|LEFT JOIN|RIGHT JOIN|FULL JOIN}"
+
+func (g *generator) join(left *node, leftColumns, outer []column) (*node, []column) {
+	var right *node
+	var rightColumns []column
+	keyword := joinKinds
+	switch g.IntN(10) {
+	case 0:
+		right, rightColumns = g.derived(g.newColumns(g.someKinds()), slices.Concat(leftColumns, outer))
+		right, keyword = build(relation, "LATERAL @", right), "{JOIN|LEFT JOIN}"
+	case 1:
+		right, rightColumns = g.relation(outer)
+		right, rightColumns = g.join(right, rightColumns, outer)
+		right = build(relation, "(@)", right)
+	default:
+		right, rightColumns = g.relation(outer)
+	}
+	columns := slices.Concat(leftColumns, rightColumns)
+	if g.oneIn(12) {
+		return build(relation, "@ CROSS JOIN @", left, right), columns
+	}
+	condition := g.joinCondition(leftColumns, rightColumns, scope{columns: columns, outer: outer})
+	return build(relation, "@ @ @ ON @", left, g.choose(keyword), right, condition), columns
+}
+
+func (g *generator) joinCondition(left, right []column, s scope) *node {
+	switch g.IntN(12) {
+	case 0:
+		return g.expression(boolean, s, 2)
+	case 1:
+		return build(boolean, "(@ OR @)", g.link(left, right), g.link(left, right))
+	case 2, 3:
+		return build(boolean, "@ AND @", g.link(left, right), g.link(left, right))
+	case 4, 5:
+		return build(boolean, "@ AND @", g.link(left, right), g.expression(boolean, s, 1))
+	}
+	return g.link(left, right)
+}
+
+// mixesWith lists the other kinds that a key can be compared with. Decimals and doubles are
+// kept apart, because DuckDB compares a DECIMAL with a REAL as REAL, and PostgreSQL as DOUBLE.
+var mixesWith = map[kind][]kind{
+	integer: {decimal, double}, decimal: {integer}, double: {integer}, date: {timestamp}, timestamp: {date},
+}
+
+// link compares a column or an expression of each side. Both sides must have an integer column.
+func (g *generator) link(left, right []column) *node {
+	a := pick(g.dice, left...)
+	partners := slices.DeleteFunc(slices.Clone(right), func(b column) bool {
+		return b.kind != a.kind && (!slices.Contains(mixesWith[a.kind], b.kind) || g.oneIn(2))
+	})
+	if len(partners) == 0 {
+		return g.link(ofKind(left, integer), right)
+	}
+	side := func(c column) *node {
+		if g.oneIn(6) {
+			return g.expression(c.kind, scope{columns: []column{c}}, 1)
+		}
+		return c.node()
+	}
+	operator := g.choose("{=|=|=|=|=|=|=|=|=|=|IS NOT DISTINCT FROM|<|>=|<>}")
+	return build(boolean, "(@ @ @)", side(a), operator, side(pick(g.dice, partners...)))
+}
+
+// relation returns something to select from, and its columns under their qualified names.
+func (g *generator) relation(outer []column) (*node, []column) {
+	switch {
+	case g.oneIn(5) && g.spend():
+		return g.derived(g.newColumns(g.someKinds()), outer)
+	case g.oneIn(25) && g.spend():
+		return g.joinByName(outer)
+	case g.oneIn(30):
+		return g.values()
+	}
+	chosen, alias := g.source(), g.name("t")
+	return &node{kind: relation, text: chosen.name + " " + alias}, qualify(alias, chosen.columns)
+}
+
+func (g *generator) source() source {
+	t := pick(g.dice, g.world.tables[g.IntN(2):]...)
+	chosen := source{t.name, t.columns, len(t.rows)}
+	if len(g.shared) > 0 && !g.oneIn(3) {
+		chosen = pick(g.dice, g.shared...)
+	}
+	if tiny := g.world.tables[0]; g.weight*chosen.weight > maxWeight {
+		chosen = source{tiny.name, tiny.columns, len(tiny.rows)}
+	}
+	g.weight *= max(chosen.weight, 1)
+	return chosen
+}
+
+func (g *generator) derived(columns, outer []column) (*node, []column) {
+	var kinds []kind
+	for _, c := range columns {
+		kinds = append(kinds, c.kind)
+	}
+	return g.alias(g.query(kinds, outer), columns)
+}
+
+func (g *generator) alias(query *node, columns []column) (*node, []column) {
+	name := g.name("t")
+	return build(relation, "(@) "+name+names(columns), query), qualify(name, columns)
+}
+
+// joinByName joins two queries that share one column's name, and offers the merged column too.
+func (g *generator) joinByName(outer []column) (*node, []column) {
+	leftColumns, rightColumns := g.newColumns(g.someKinds()), g.newColumns(g.someKinds())
+	merged := leftColumns[0]
+	rightColumns[0] = merged
+	left, leftColumns := g.derived(leftColumns, outer)
+	right, rightColumns := g.derived(rightColumns, outer)
+	form := pick(g.dice, "(@ NATURAL @ @)", "(@ @ @ USING ("+merged.name+"))")
+	return build(relation, form, left, g.choose(joinKinds), right), slices.Concat(leftColumns, rightColumns, []column{merged})
+}
+
+func (g *generator) values() (*node, []column) {
+	kinds := g.someKinds()
+	rows := several(g.dice, 1, 3, func() *node {
+		var row []*node
+		for _, k := range kinds {
+			row = append(row, g.leaf(k, scope{}))
+		}
+		return build(fixed, "(@)", list(fixed, ", ", row))
+	})
+	g.weight *= len(rows)
+	return g.alias(build(fixed, "VALUES @", list(optional, ", ", rows)), g.newColumns(kinds))
+}
+
+func (g *generator) newColumns(kinds []kind) (columns []column) {
+	for _, k := range kinds {
+		columns = append(columns, column{name: g.name("c"), kind: k})
+	}
+	return columns
+}
+
+func qualify(alias string, columns []column) (qualified []column) {
+	for _, c := range columns {
+		qualified = append(qualified, column{name: alias + "." + c.name, kind: c.kind})
+	}
+	return qualified
+}
+
+func names(columns []column) string {
+	var all []string
+	for _, c := range columns {
+		all = append(all, c.name)
+	}
+	return "(" + strings.Join(all, ", ") + ")"
+}

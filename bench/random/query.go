@@ -1,0 +1,179 @@
+package random
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// generator writes one query.
+type generator struct {
+	dice
+	world  world
+	shared []source // the WITH queries in reach
+	names  int      // how many it has made up
+	fuel   int      // how many more joins and subqueries it may add
+	// weight is the product of the sizes of all tables used so far, which bounds the work of any plan.
+	weight int
+}
+
+func newQuery(d dice, w world) *node {
+	g := &generator{dice: d, world: w, fuel: pick(d, 1, 2, 2, 3, 3, 4, 6), weight: 1}
+	if g.oneIn(6) { // nothing may compare an inexact value, so only the outermost SELECT has any
+		return g.selection(append(g.someKinds(), inexact), nil)
+	}
+	return g.query(g.someKinds(), nil)
+}
+
+// spend reports whether the query may grow.
+func (g *generator) spend() bool {
+	g.fuel--
+	return g.fuel >= 0
+}
+
+func (g *generator) name(prefix string) string {
+	g.names++
+	return fmt.Sprint(prefix, g.names)
+}
+
+// someKinds starts with an integer, so that any two relations can be joined.
+func (g *generator) someKinds() []kind {
+	return append([]kind{integer}, several(g.dice, 0, 3, func() kind { return g.someKind(scope{}) })...)
+}
+
+// query returns a query with the given columns, which may refer to the outer ones.
+func (g *generator) query(kinds []kind, outer []column) *node {
+	if g.oneIn(10) && g.spend() {
+		return g.with(kinds, outer)
+	}
+	body := g.selection
+	if g.oneIn(6) && g.spend() {
+		body = g.setOperation
+	}
+	q := body(kinds, outer)
+	if !g.oneIn(4) {
+		return q
+	}
+	var keys []string
+	for _, i := range g.Perm(len(kinds)) {
+		keys = append(keys, fmt.Sprint(i+1, direction))
+	}
+	limit := g.choose("{||| LIMIT 0| LIMIT 1| LIMIT 1| LIMIT 2| LIMIT 3| LIMIT 5| LIMIT 10| LIMIT 10| LIMIT 100}{|||||| OFFSET 1| OFFSET 3}")
+	return build(queryOf(kinds), "@ ORDER BY @@", q, g.choose(strings.Join(keys, ", ")), build(optional, "@", limit))
+}
+
+func (g *generator) with(kinds []kind, outer []column) *node {
+	before, columnKinds := g.weight, g.someKinds()
+	definition := g.query(columnKinds, nil)
+	shared := source{name: g.name("w"), columns: g.newColumns(columnKinds), weight: g.weight / before}
+	g.weight, g.shared = before, append(g.shared, shared)
+	defer func() { g.shared = g.shared[:len(g.shared)-1] }()
+	g.fuel++ // to use it twice
+	header := build(optional, "WITH "+shared.name+names(shared.columns)+" AS (@) ", definition)
+	return build(queryOf(kinds), "@@", header, g.selection(kinds, outer))
+}
+
+func (g *generator) setOperation(kinds []kind, outer []column) *node {
+	operator := g.choose("{UNION|UNION|UNION ALL|UNION ALL|UNION ALL|INTERSECT|INTERSECT ALL|EXCEPT|EXCEPT ALL}")
+	return build(queryOf(kinds), "(@) @ (@)", g.query(kinds, outer), operator, g.query(kinds, outer))
+}
+
+// selection returns one SELECT, without ORDER BY.
+func (g *generator) selection(kinds []kind, outer []column) *node {
+	switch g.IntN(10) {
+	case 0:
+		return g.total(kinds, outer)
+	case 1, 2, 3:
+		return g.grouping(kinds, outer)
+	}
+	from, s := g.from(outer)
+	item := func(k kind) *node { return g.expression(k, s, g.IntN(3)) }
+	if g.oneIn(5) {
+		item = g.windowItems(s)
+	}
+	return g.project(kinds, item, from)
+}
+
+// windowItems makes the select list's first item a window function, and some of the others.
+func (g *generator) windowItems(s scope) func(kind) *node {
+	made := 0
+	return func(k kind) *node {
+		if made++; made > 1 && g.oneIn(2) {
+			return g.expression(k, s, 0)
+		}
+		return g.window(k, s, made == 1 && g.oneIn(2))
+	}
+}
+
+func (g *generator) project(kinds []kind, item func(kind) *node, rest *node) *node {
+	items := make([]*node, len(kinds))
+	for i, k := range kinds {
+		items[i] = item(k)
+	}
+	quantifier := words("")
+	if g.oneIn(7) && !slices.Contains(kinds, inexact) {
+		quantifier = build(optional, "DISTINCT ")
+	}
+	return build(queryOf(kinds), "SELECT @@@", quantifier, list(fixed, ", ", items), rest)
+}
+
+// total returns an aggregate without groups, which has exactly one row.
+func (g *generator) total(kinds []kind, outer []column) *node {
+	from, input := g.from(outer)
+	return g.project(kinds, func(k kind) *node {
+		value := g.aggregate(k, input, words(""))
+		if k == inexact || !g.oneIn(4) {
+			return value
+		}
+		return build(k, "coalesce(@, @)", value, g.expression(k, scope{outer: outer, input: &input}, 1))
+	}, from)
+}
+
+func (g *generator) grouping(kinds []kind, outer []column) *node {
+	from, input := g.from(outer)
+	s := scope{columns: distinct(g.dice, pick(g.dice, 1, 1, 2, 3), input.columns), outer: outer, input: &input}
+	var keys []*node
+	for _, c := range s.columns {
+		keys = append(keys, words("%s", c.name))
+	}
+	var groupBy *node
+	if integers := ofKind(input.columns, integer); g.oneIn(4) {
+		groupBy = g.groupingSets(keys)
+		s.derived = []column{{name: "grouping(" + keys[0].text + ")", kind: integer}}
+	} else if g.oneIn(4) {
+		s.derived = []column{{name: "(" + pick(g.dice, integers...).name + " % 3)", kind: integer}}
+		groupBy = list(optional, ", ", append(keys, words("%s", s.derived[0].name)))
+	} else {
+		groupBy = list(optional, ", ", keys)
+	}
+	having := words("")
+	if g.oneIn(3) {
+		having = build(optional, " HAVING @", g.expression(boolean, s, 2))
+	}
+	item := func(k kind) *node { return g.expression(k, s, g.IntN(3)/2) }
+	if g.oneIn(10) {
+		item = g.windowOverGroups(s)
+	}
+	return g.project(kinds, item, build(fixed, "@ GROUP BY @@", from, groupBy, having))
+}
+
+// windowOverGroups ranks and totals groups, as reports do.
+func (g *generator) windowOverGroups(s scope) func(kind) *node {
+	return func(k kind) *node {
+		if k != integer {
+			return g.expression(k, s, 0)
+		}
+		measure := g.aggregate(integer, *s.input, words(""))
+		return build(k, pick(g.dice, "rank() OVER (ORDER BY @)", "max(@) OVER (PARTITION BY "+s.columns[0].name+")"), measure)
+	}
+}
+
+func (g *generator) groupingSets(keys []*node) *node {
+	all := list(fixed, ", ", keys)
+	if g.oneIn(2) {
+		return build(fixed, "@ (@)", g.choose("{ROLLUP|CUBE}"), all)
+	}
+	subset := func() *node { return words("(%v)", pick(g.dice, append(keys, words(""))...)) }
+	sets := append([]*node{build(fixed, "(@)", all)}, several(g.dice, 1, 2, subset)...)
+	return build(fixed, "GROUPING SETS (@)", list(optional, ", ", sets))
+}

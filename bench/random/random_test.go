@@ -1,0 +1,88 @@
+package random
+
+import (
+	"flag"
+	"math/rand/v2"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+)
+
+var (
+	queries     = flag.Int("queries", 3000, "how many random queries to try")
+	firstSeed   = flag.Uint64("seed", 1, "the first seed; each gives 50 queries")
+	maxFailures = flag.Int("failures", 3, "how many failures of each symptom to shrink and show")
+)
+
+// tally counts verdicts, and the symptoms of failures.
+type tally struct {
+	sync.Mutex
+	verdicts [Failed + 1]int
+	symptoms map[string]int
+}
+
+// add reports whether the outcome is a failure that should be shown.
+func (t *tally) add(o Outcome) bool {
+	t.Lock()
+	defer t.Unlock()
+	if t.verdicts[o.Verdict]++; o.Verdict != Failed {
+		return false
+	}
+	t.symptoms[o.Symptom()]++
+	return t.symptoms[o.Symptom()] <= *maxFailures
+}
+
+func TestAgainstDuckDB(t *testing.T) {
+	counts := tally{symptoms: map[string]int{}}
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range uint64((*queries + QueriesPerSeed - 1) / QueriesPerSeed) {
+		workers.Go(func() error { return trySeed(t, *firstSeed+i, &counts) })
+	}
+	if err := workers.Wait(); err != nil {
+		t.Error(err)
+	}
+	v := counts.verdicts
+	t.Logf("%d agreed, %d failed; DuckDB refused %d, and contradicted itself on %d", v[Agreed], v[Failed], v[Refused], v[Disputed])
+	for symptom, count := range counts.symptoms {
+		t.Errorf("%d times: %s", count, symptom)
+	}
+	if v[Refused]+v[Disputed] > *queries/10 {
+		t.Error("too few queries were compared")
+	}
+}
+
+func trySeed(t *testing.T, seed uint64, counts *tally) error {
+	outcomes, err := Run(seed)
+	for _, outcome := range outcomes {
+		if counts.add(outcome) {
+			small, err := Shrink(outcome)
+			if err != nil {
+				return err
+			}
+			t.Errorf("seed %d:\n%v", seed, small)
+		}
+	}
+	return err
+}
+
+// The fault here is pretended: any valid query that has a full join.
+func TestShrinking(t *testing.T) {
+	hasFault := func(a arena, c Case) (Outcome, bool) {
+		outcome := a.try(c)
+		return outcome, outcome.Verdict == Agreed && strings.Contains(c.query.String(), "FULL JOIN")
+	}
+	d := dice{rand.New(rand.NewPCG(1, 0))}
+	large := Case{world: newWorld(d), setting: newSetting(d), query: words("")}
+	for len(large.query.String()) < 600 || !strings.Contains(large.query.String(), "FULL JOIN") {
+		large.query = newQuery(d, large.world)
+	}
+	small, err := shrink(Outcome{Case: large}, hasFault)
+	query, tables := small.query.String(), small.world.script(true)
+	if err != nil || len(query) > 200 || !strings.Contains(query, "FULL JOIN") || strings.Contains(tables, "INSERT") {
+		t.Errorf("%v: shrank only to:\n%v", err, small)
+	}
+}

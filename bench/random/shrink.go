@@ -1,0 +1,151 @@
+package random
+
+import (
+	"errors"
+	"reflect"
+	"regexp"
+	"slices"
+
+	"github.com/minisql/minisql/catalog/options"
+)
+
+// Shrink returns the smallest case that it can find which fails in the same way. It knows
+// nothing of what makes SQL valid: a smaller case that is not valid is one that DuckDB refuses.
+func Shrink(failure Outcome) (Outcome, error) {
+	return shrink(failure, func(a arena, c Case) (Outcome, bool) {
+		outcome := a.try(c)
+		return outcome, outcome.Verdict == failure.Verdict && outcome.Symptom() == failure.Symptom()
+	})
+}
+
+var particulars = regexp.MustCompile(`"[^"]*"|\d+|\n(?s:.*)`)
+
+// Symptom is what the failures of one fault are likely to have in common.
+func (o Outcome) Symptom() string {
+	if o.Verdict == Disputed || errors.Is(o.Reason, errWrongAnswer) {
+		return errWrongAnswer.Error()
+	}
+	symptom := particulars.ReplaceAllString(o.Reason.Error(), "")
+	return symptom[:min(len(symptom), 60)]
+}
+
+// shrink takes each smaller case that is still of interest, until there is none.
+func shrink(best Outcome, interesting func(arena, Case) (Outcome, bool)) (Outcome, error) {
+	for before := ""; before != best.String(); {
+		before = best.String()
+		a, err := newArena(best.world)
+		if err != nil {
+			return best, err
+		}
+		for _, smaller := range []func(Case) []Case{Case.smallerQueries, Case.plainerSettings} {
+			best = descend(best, smaller, func(c Case) (Outcome, bool) { return interesting(a, c) })
+		}
+		if err := a.close(); err != nil {
+			return best, err
+		}
+		best = descend(best, Case.smallerWorlds, func(c Case) (Outcome, bool) {
+			a, err := newArena(c.world)
+			if err != nil { // such as a layout whose column is gone
+				return Outcome{}, false
+			}
+			outcome, ok := interesting(a, c)
+			return outcome, a.close() == nil && ok
+		})
+	}
+	return best, nil
+}
+
+// descend goes once through the smaller cases. After taking one it lists them anew, and resumes at the same place.
+func descend(best Outcome, smaller func(Case) []Case, interesting func(Case) (Outcome, bool)) Outcome {
+	candidates := smaller(best.Case)
+	for i := 0; i < len(candidates); {
+		if outcome, ok := interesting(candidates[i]); ok {
+			best, candidates = outcome, smaller(outcome.Case)
+		} else {
+			i++
+		}
+	}
+	return best
+}
+
+func (c Case) smallerQueries() (cases []Case) {
+	for old := range c.query.all() {
+		for _, replacement := range standIns(old, old == c.query) {
+			cases = append(cases, Case{c.world, c.setting, c.query.replace(old, replacement)})
+		}
+	}
+	return cases
+}
+
+// standIns returns smaller nodes that may take n's place. The whole query may give way to any query in it.
+func standIns(n *node, isWhole bool) (smaller []*node) {
+	switch sample, isExpression := samples[n.kind]; {
+	case n.kind == fixed:
+		return nil
+	case n.kind == optional:
+		return []*node{{}}
+	case isExpression && n.text != sample.value:
+		smaller = append(smaller, &node{kind: n.kind, text: sample.value})
+	}
+	for part := range n.all() {
+		if part != n && (part.kind == n.kind || isWhole && part.kind.isQuery()) {
+			smaller = append(smaller, part)
+		}
+	}
+	return smaller
+}
+
+func (c Case) plainerSettings() (cases []Case) {
+	for i := range c.setting.options {
+		cases = append(cases, Case{c.world, setting{without(c.setting.options, i, i+1), c.setting.stress}, c.query})
+	}
+	for field := range reflect.TypeFor[options.Stress]().NumField() {
+		plainer := c
+		reflect.ValueOf(&plainer.setting.stress).Elem().Field(field).SetZero()
+		if plainer.setting.stress != c.setting.stress {
+			cases = append(cases, plainer)
+		}
+	}
+	return cases
+}
+
+func (c Case) smallerWorlds() (cases []Case) {
+	add := func(nodes int, tables []table) { cases = append(cases, Case{world{nodes, tables}, c.setting, c.query}) }
+	for i := range c.world.tables {
+		add(c.world.nodes, without(c.world.tables, i, i+1))
+	}
+	for nodes := 1; nodes < min(c.world.nodes, 4); nodes++ {
+		add(nodes, c.world.tables)
+	}
+	for i, t := range c.world.tables {
+		for _, smaller := range t.smaller() {
+			add(c.world.nodes, slices.Replace(slices.Clone(c.world.tables), i, i+1, smaller))
+		}
+	}
+	return cases
+}
+
+func (t table) smaller() (tables []table) {
+	if plain := t; t.layout != "RANDOMLY" || t.inserts > 1 {
+		plain.layout, plain.inserts = "RANDOMLY", 1
+		tables = append(tables, plain)
+	}
+	for i := range t.columns {
+		narrower := t
+		narrower.columns, narrower.rows = without(t.columns, i, i+1), nil
+		for _, row := range t.rows {
+			narrower.rows = append(narrower.rows, without(row, i, i+1))
+		}
+		tables = append(tables, narrower)
+	}
+	for run := len(t.rows); run > len(t.rows)/32; run /= 2 {
+		for start := 0; start < len(t.rows); start += run {
+			shorter := t
+			shorter.rows = without(t.rows, start, min(start+run, len(t.rows)))
+			tables = append(tables, shorter)
+		}
+	}
+	return tables
+}
+
+func without[T any](items []T, start, end int) []T { return slices.Concat(items[:start], items[end:]) }
