@@ -1,0 +1,155 @@
+package function
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/minisql/minisql/internal/kernel"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// prepareIn gathers the list's constants into a set. Only its other items are compared one by one.
+func prepareIn(c *Instance) loop {
+	var members []types.Value
+	c.Inputs = c.Inputs[:1:1]
+	for _, item := range c.call.Args[1:] {
+		if v, ok := constantOf(item); ok {
+			members = append(members, v)
+		} else {
+			c.Inputs = append(c.Inputs, item)
+		}
+	}
+	if c.Inputs[0].Type() == types.Unknown {
+		return allNull
+	}
+	find := setOf(c.Inputs[0].Type(), members)
+	return func(c *Instance) {
+		find(c.out.Words, c.args[0])
+		for _, item := range c.args[1:] {
+			c.findItem(item)
+		}
+		if c.inheritNulls(); c.out.Nulls != nil && len(c.args) > 1 {
+			nulls := c.ownNulls()
+			for row, found := range c.out.Words {
+				nulls[row] = c.args[0].IsNull(row) || nulls[row] && found == 0
+			}
+		}
+	}
+}
+
+func (c *Instance) findItem(item *vector.Vector) {
+	if item.Type == types.Unknown {
+		return
+	}
+	same := vector.Vector{Words: c.scratch(), Nulls: item.Nulls}
+	equal(same.Words, c.args[0], item, 0)
+	kernel.Or(c.out.Words, c.out.Words, truthOr(0, &same, same.Words))
+}
+
+// A set writes 1 to out for each row of v that is a member, and 0 for the others.
+type set func(out []int64, v *vector.Vector)
+
+func setOf(t types.Type, members []types.Value) set {
+	if t.IsString() {
+		return textSet(members)
+	}
+	var words []int64
+	for _, member := range members {
+		switch {
+		case t.IsFloat():
+			words = append(words, types.FloatOrder(member.Word))
+		case t == types.Interval || !member.IsWide():
+			words = append(words, member.Word)
+		}
+	}
+	find := wordSet(words)
+	return func(out []int64, v *vector.Vector) {
+		switch {
+		case t.IsFloat():
+			mapWords(out, v.Words, types.FloatOrder)
+			find(out, out)
+		case v.IsWide():
+			find(out, v.Words)
+			findWide(out, v, members)
+		default:
+			find(out, v.Words)
+		}
+	}
+}
+
+// findWide corrects the rows that one word does not hold.
+func findWide(out []int64, v *vector.Vector, members []types.Value) {
+	for row := range out {
+		x := numberAt(v, row)
+		if _, narrow := x.Word(); !narrow {
+			out[row] = bit(slices.ContainsFunc(members, func(m types.Value) bool { return m.Int128() == x }))
+		}
+	}
+}
+
+// wordSet is a bitmap if the members are close together, and otherwise a hash table.
+func wordSet(members []int64) func(out, words []int64) {
+	const widestBitmap = 1 << 18 // 32 kB, which stays in the nearest cache
+	least, greatest := kernel.MinMax(members)
+	span := vector.Bounds{Min: least, Max: greatest}.Span()
+	if span >= widestBitmap {
+		return sparseSet(members)
+	}
+	beyond := span + 1
+	bitmap := make([]uint64, beyond/64+1)
+	for _, member := range members {
+		bitmap[(member-least)/64] |= 1 << ((member - least) % 64)
+	}
+	return func(out, words []int64) {
+		out = out[:len(words)]
+		for row, word := range words {
+			place := min(uint64(word-least), beyond)
+			out[row] = int64(bitmap[place/64] >> (place % 64) & 1)
+		}
+	}
+}
+
+// sparseSet is so empty that a search nearly always ends at its first slot. A vacant
+// slot holds the first member, which is therefore found wherever it is looked for.
+func sparseSet(members []int64) func(out, words []int64) {
+	width := bits.Len(uint(len(members))) + 3
+	slots, vacant := make([]int64, 1<<width), members[0]
+	kernel.Fill(slots, vacant)
+	search := func(word int64) *int64 {
+		place := uint64(word) * 0x9e3779b97f4a7c15 >> (64 - width)
+		for slots[place] != vacant && slots[place] != word {
+			place = (place + 1) & uint64(len(slots)-1)
+		}
+		return &slots[place]
+	}
+	for _, member := range members {
+		*search(member) = member
+	}
+	return func(out, words []int64) {
+		for row, word := range words {
+			out[row] = bit(*search(word) == word)
+		}
+	}
+}
+
+// textSet hashes only the strings whose length and ends are those of some member.
+func textSet(members []types.Value) set {
+	var likely [1 << 12]bool
+	outline := func(s string) int {
+		if s == "" {
+			return 0
+		}
+		return (len(s)*521 + int(s[0])*67 + int(s[len(s)-1])) % len(likely)
+	}
+	texts := make(map[string]bool, len(members))
+	for _, member := range members {
+		texts[member.Text], likely[outline(member.Text)] = true, true
+	}
+	return func(out []int64, v *vector.Vector) {
+		for row := range out {
+			s := v.Text(row)
+			out[row] = bit(likely[outline(s)] && texts[s])
+		}
+	}
+}

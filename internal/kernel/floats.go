@@ -1,0 +1,71 @@
+package kernel
+
+import "math"
+
+// LessFloats is [Less] in SQL's order of floats, where NaN is the greatest.
+func LessFloats(out []int64, a, b []float64, invert int64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = int64(Bit(!(a[i] >= b[i]))&^Bit(math.IsNaN(a[i]))) ^ invert
+	}
+}
+
+// EqualFloats is [Equal] for floats, where NaN equals NaN.
+func EqualFloats(out []int64, a, b []float64, invert int64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = int64(Bit(a[i] == b[i])|Bit(math.IsNaN(a[i]))&Bit(math.IsNaN(b[i]))) ^ invert
+	}
+}
+
+// AddFloats sets out to a+b.
+func AddFloats(out, a, b []float64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = a[i] + b[i]
+	}
+}
+
+// SubtractFloats sets out to a-b.
+func SubtractFloats(out, a, b []float64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = a[i] - b[i]
+	}
+}
+
+// MultiplyFloats sets out to a*b.
+func MultiplyFloats(out, a, b []float64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = a[i] * b[i]
+	}
+}
+
+// DivideFloats sets out to a/b.
+func DivideFloats(out, a, b []float64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = a[i] / b[i]
+	}
+}
+
+// MaxExactFloat is the greatest magnitude that [ToFloats] takes.
+const MaxExactFloat = 1<<51 - 1
+
+// ToFloats sets out to words/divisor.
+func ToFloats(out []float64, words []int64, divisor float64) {
+	words = words[:len(out)]
+	for i := range out {
+		out[i] = float64(words[i]) / divisor
+	}
+}
+
+// AllFinite reports whether no float is infinite or NaN.
+func AllFinite(floats []float64) bool {
+	var carries uint64 // adding one to an exponent of all ones carries into the sign
+	for _, f := range floats {
+		carries |= math.Float64bits(f)&math.MaxInt64 + 1<<52
+	}
+	return carries>>63 == 0
+}

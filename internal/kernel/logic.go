@@ -1,0 +1,58 @@
+package kernel
+
+import (
+	"encoding/binary"
+
+	"github.com/minisql/minisql/internal/memory"
+)
+
+// And sets out to the bits that are in both a and b.
+func And(out, a, b []int64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = a[i] & b[i]
+	}
+}
+
+// Or sets out to the bits that are in a or b.
+func Or(out, a, b []int64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = a[i] | b[i]
+	}
+}
+
+// Blend sets out to in where chosen, whose words are all 0 or 1, is 1.
+func Blend(out, in, chosen []int64) {
+	in, chosen = in[:len(out)], chosen[:len(out)]
+	for i := range out {
+		out[i] ^= (out[i] ^ in[i]) & -chosen[i]
+	}
+}
+
+// Scale sets out to in*factor + offset, wrapping on overflow.
+func Scale(out, in []int64, factor, offset int64) {
+	in = in[:len(out)]
+	for i := range out {
+		out[i] = in[i]*factor + offset
+	}
+}
+
+// Scatter sets out[rows[i]] to in[i].
+func Scatter[T any](out, in []T, rows []int32) {
+	in = in[:len(rows)]
+	for i, row := range rows {
+		out[row] = in[i]
+	}
+}
+
+// OrFlags sets each flag of out that is set in flags.
+func OrFlags(out, flags []bool) {
+	to, from := memory.As[byte](out), memory.As[byte](flags[:len(out)])
+	for ; len(to) >= 8; to, from = to[8:], from[8:] {
+		binary.NativeEndian.PutUint64(to, binary.NativeEndian.Uint64(to)|binary.NativeEndian.Uint64(from))
+	}
+	for i := range to {
+		to[i] |= from[i]
+	}
+}
