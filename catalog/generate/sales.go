@@ -38,11 +38,10 @@ func newSales(h tpch) *sales {
 }
 
 func (s *sales) order() *Generator {
-	// Customers whose keys are multiples of three never order.
-	buyer := uniform("o_custkey", 0, s.customers-s.customers/3-1)
+	customer := uniform("o_custkey", 1, s.customers)
 	return newGenerator(s.schema, "orders", s.orders,
 		number("o_orderkey", types.BigInt, orderKey),
-		number("o_custkey", types.BigInt, func(order int64) int64 { return buyer(order)*3/2 + 1 }),
+		number("o_custkey", types.BigInt, func(order int64) int64 { return s.buyer(customer(order)) }),
 		choice("o_orderstatus", []string{"F", "P", "O"}, s.orderStatus),
 		number("o_totalprice", money, s.totalPrice),
 		number("o_orderdate", types.Date, s.orderDate),
@@ -51,6 +50,14 @@ func (s *sales) order() *Generator {
 		number("o_shippriority", types.Integer, func(int64) int64 { return 0 }),
 		comment("o_comment", 19, 78),
 	)
+}
+
+// buyer gives the orders of every third customer to the next, who so has twice as many.
+func (s *sales) buyer(customer int64) int64 {
+	if customer%3 != 0 {
+		return customer
+	}
+	return customer%s.customers + 1
 }
 
 // orderKey uses the first 8 of every 32 keys.

@@ -70,14 +70,14 @@ func excerpt(name string, shortest, longest int64) spelling {
 
 // withReviews has customers complain of 5 suppliers in 10,000, and recommend as many.
 func withReviews(plain spelling) spelling {
-	const author = "Customer "
-	verdicts, ticket := []string{"Complaints", "Recommends"}, uniform("review", 0, 10_000/5-1)
+	const author, run = "Customer ", 10_000 / 5
+	verdicts, ticket := []string{"Complaints", "Recommends"}, uniform("review", 0, run-1)
 	return func(text []byte, id int64) []byte {
 		start := len(text)
 		text = plain(text, id)
 		// Each run of suppliers has one of each verdict, so that small scales have their share.
-		if place := (id + ticket(id/2000)) % 2000; place%1000 == 0 {
-			verdict := verdicts[place/1000]
+		if place := (id + ticket(id/run)) % run; place%(run/2) == 0 {
+			verdict := verdicts[place/(run/2)]
 			copy(text[start:], author)
 			copy(text[len(text)-len(verdict):], verdict)
 		}
