@@ -89,3 +89,25 @@ func Positions(columns, wanted []Column) []int {
 	}
 	return positions
 }
+
+// IDs returns the ID of each column.
+func IDs(columns []Column) []ColumnID {
+	ids := make([]ColumnID, len(columns))
+	for i, column := range columns {
+		ids[i] = column.ID
+	}
+	return ids
+}
+
+// WithoutWidening returns e without casts to a wider exact type, which change no word and cannot fail.
+func WithoutWidening(e Expr) Expr {
+	cast, ok := AsCall(e, Cast)
+	if !ok {
+		return e
+	}
+	from, to := cast.Args[0].Type(), cast.Result
+	if from.IsExact() && types.SameWords(from, to) && from.WholeDigits() < to.WholeDigits() {
+		return WithoutWidening(cast.Args[0])
+	}
+	return e
+}
