@@ -136,7 +136,7 @@ func (d *describer) details(op physical.Operator) {
 	case *physical.Limit:
 		d.print(op.Offset, op.Count)
 	case *physical.Exchange:
-		d.print(op.Route, d.number(op.Keys...), op.Hot, op.CopyHot)
+		d.print(op.Route, d.number(op.Keys...), op.Hot, op.CopyHot, op.NullsStay)
 	case *physical.Join:
 		d.join(op)
 	case *physical.Union:

@@ -50,7 +50,7 @@ func (q *query) buildAfresh(s *flow.Scope, op *physical.Join) (*join.Built, erro
 // switchableBroadcast returns a join's broadcast, if hashing on the join's keys could replace it.
 func switchableBroadcast(op *physical.Join) *physical.Exchange {
 	_, keys := join.KeyColumns(op)
-	if op.Strategy != physical.Broadcast || len(keys) == 0 {
+	if op.Strategy != physical.Broadcast || op.Scalar || len(keys) == 0 {
 		return nil
 	}
 	build := op.Build

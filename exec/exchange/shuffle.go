@@ -99,6 +99,13 @@ func (e *sender) route(b *vector.Batch) {
 			e.targets[i] = uint64(hotTarget)
 		}
 	}
+	for i := 0; i < len(keys.Columns) && e.op.NullsStay; i++ {
+		for row, null := range keys.Columns[i].Nulls {
+			if null {
+				e.targets[row] = uint64(b.Node)
+			}
+		}
+	}
 	kernel.SortByBucket(e.order, e.starts, e.targets)
 }
 

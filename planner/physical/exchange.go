@@ -15,6 +15,8 @@ type Exchange struct {
 	// node. Their rows stay where they are, or go to every node if CopyHot is set.
 	Hot     [][]types.Value
 	CopyHot bool
+	// NullsStay says that a row with a NULL among its Keys stays where it is, because it matches nothing.
+	NullsStay bool
 }
 
 // Route says where an exchange sends a row.
