@@ -1,13 +1,17 @@
 // Package planner turns a logical query into a physical plan.
+//
+// Before it, package bind makes the [logical.Query] and package rewrite improves it.
+// Package search then chooses the [physical.Plan]. It takes the legal join orders from
+// joingraph, row counts and widths from estimate, prices from cost, and what an exchange
+// must achieve from distribution. Package flip finds the settings that would change a choice.
 package planner
 
 import (
-	"errors"
-
 	"github.com/minisql/minisql/catalog/options"
 	"github.com/minisql/minisql/catalog/table"
 	"github.com/minisql/minisql/planner/logical"
 	"github.com/minisql/minisql/planner/physical"
+	"github.com/minisql/minisql/planner/search"
 )
 
 // Request is what a statement may ask of a plan beyond its rows. The zero value asks nothing.
@@ -29,6 +33,10 @@ func Plan(q *logical.Query, settings options.Values) (*physical.Plan, error) {
 }
 
 // PlanWith is [Plan] for a statement that asks for more.
-func PlanWith(*logical.Query, options.Values, Request) (*physical.Plan, error) {
-	return nil, errors.New("the planner has no search yet")
+func PlanWith(q *logical.Query, settings options.Values, request Request) (*physical.Plan, error) {
+	solution := search.Solve(search.Problem{Query: q, Settings: settings, Layout: request.Layout, Imagined: request.Imagined})
+	if request.Join == 0 {
+		return solution.Plan, nil
+	}
+	return solution.Force(request.Join, request.Force)
 }

@@ -1,0 +1,187 @@
+// Package estimate predicts how many rows a plan's operators produce, and how wide they travel.
+//
+// A [Relation] is the estimate of one operator's output: its rows and, worked out only
+// when asked for, a [Column] for each of its columns. An [Estimator] derives relations
+// from one another, and remembers each column's origin: where it was born, a draw of
+// values that it might hold, and its [Width] in a frame. Conditions are estimated by
+// running them: on a table's sample, or on the draws of the columns that they read.
+package estimate
+
+import (
+	"math"
+
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// maxRows bounds every estimate, so that products of them stay finite.
+const maxRows = 1e100
+
+// Estimator estimates the operators of one query.
+type Estimator struct {
+	nodes         int
+	origins       []*origin // by column ID
+	sources       int       // how many have been numbered
+	selectivities map[*expr.Call]float64
+}
+
+// New returns an estimator for a cluster of so many nodes.
+func New(nodes int) *Estimator { return &Estimator{nodes: nodes} }
+
+// origin is what stays true of a column wherever it goes.
+type origin struct {
+	column expr.Column
+	// source numbers the operator that made the column. The draws of one source are whole rows.
+	source int
+	// A stored column has a table.
+	table   *table.Table
+	ordinal int
+	draw    lazy[*vector.Vector] // nil if nothing is known
+	width   lazy[Width]
+}
+
+// lazy is a value that is worked out when it is first asked for. Without a way to, it is zero.
+type lazy[T any] struct {
+	compute func() T
+	value   T
+}
+
+func (l *lazy[T]) get() T {
+	if l.compute != nil {
+		l.value, l.compute = l.compute(), nil
+	}
+	return l.value
+}
+
+// define records a new column, of which only the type is known so far.
+func (e *Estimator) define(column expr.Column, source int) *origin {
+	if missing := int(column.ID) + 1 - len(e.origins); missing > 0 {
+		e.origins = append(e.origins, make([]*origin, missing)...)
+	}
+	o := &origin{column: column, source: source}
+	o.width.compute = o.widthOfDraw
+	e.origins[column.ID] = o
+	return o
+}
+
+func (e *Estimator) newSource() int {
+	e.sources++
+	return e.sources
+}
+
+// Lookup returns the column that has an ID.
+func (e *Estimator) Lookup(id expr.ColumnID) expr.Column { return e.origins[id].column }
+
+// Relation is the estimate of an operator's output.
+type Relation struct {
+	Rows    float64
+	Columns expr.ColumnSet
+
+	derive  func(expr.ColumnID) Column
+	derived []*Column
+}
+
+// newRelation never estimates less than a row, as an error there would multiply through every join above.
+func newRelation(rows float64, columns expr.ColumnSet, derive func(expr.ColumnID) Column) *Relation {
+	return &Relation{Rows: min(max(rows, 1), maxRows), Columns: columns, derive: derive}
+}
+
+// Column returns the estimate of one of the relation's columns.
+func (r *Relation) Column(id expr.ColumnID) *Column {
+	for _, column := range r.derived {
+		if column.id == id {
+			return column
+		}
+	}
+	column := r.derive(id)
+	column.id = id
+	column.Distinct = max(1, min(column.Distinct, r.Rows))
+	column.domain = max(column.domain, column.Distinct)
+	column.runs = max(column.Distinct, min(column.runs, r.Rows))
+	column.sourceRows = max(column.Distinct, min(column.sourceRows, r.Rows))
+	r.derived = append(r.derived, &column)
+	return &column
+}
+
+// Column is the estimate of the values in one column.
+type Column struct {
+	Distinct float64 // values, apart from NULL
+	Nulls    float64 // the share of rows
+	Frequent []table.Frequency
+
+	id expr.ColumnID
+	// domain is how many values those present were drawn from. A filter on
+	// another column leaves fewer values, but of the same domain.
+	domain float64
+	// bounds is unbounded if it is unknown.
+	bounds vector.Bounds
+	// runs is how many stretches of equal values the rows form.
+	runs float64
+	// sourceRows is how many different rows of the column's source are left.
+	sourceRows float64
+}
+
+// unknown describes a column of which nothing is known but how many values it has.
+func unknown(distinct float64) Column {
+	return Column{Distinct: distinct, domain: distinct, bounds: vector.Unbounded, runs: maxRows, sourceRows: maxRows}
+}
+
+// Thin returns the estimate of a random share of the relation's rows.
+func (r *Relation) Thin(share float64) *Relation {
+	return newRelation(r.Rows*share, r.Columns, func(id expr.ColumnID) Column { return r.Column(id).thin(r.Rows, share) })
+}
+
+// Beside returns the estimate with more columns, of which nothing is known.
+func (r *Relation) Beside(columns expr.ColumnSet) *Relation {
+	return newRelation(r.Rows, r.Columns.Union(columns), func(id expr.ColumnID) Column {
+		if columns.Has(id) {
+			return unknown(r.Rows)
+		}
+		return *r.Column(id)
+	})
+}
+
+// thin describes the column when a random share of its rows are left.
+func (c *Column) thin(rows, share float64) Column {
+	thinned := *c
+	thinned.Distinct = Survivors(c.Distinct, rows*(1-c.Nulls), share)
+	thinned.runs = Survivors(c.runs, rows, share)
+	thinned.sourceRows = Survivors(c.sourceRows, rows, share)
+	return thinned
+}
+
+// Survivors returns how many of some equal groups of rows keep a row, when a random share of rows is kept.
+func Survivors(groups, rows, share float64) float64 {
+	if share >= 1 {
+		return groups
+	}
+	return groups * anyOf(max(1, rows/groups), share)
+}
+
+// anyOf returns the chance that at least one of some independent trials succeeds.
+func anyOf(trials, chance float64) float64 {
+	if chance >= 1 {
+		return 1
+	}
+	return -math.Expm1(trials * math.Log1p(-chance))
+}
+
+// IsCommon reports whether a share of the rows is far more than the average value holds.
+func (c *Column) IsCommon(share float64) bool { return share*c.Distinct > 2 }
+
+// ShareOf returns the share of rows that hold a value.
+func (c *Column) ShareOf(value types.Value) float64 {
+	rest := 1 - c.Nulls
+	for _, frequent := range c.Frequent {
+		if types.Compare(frequent.Value, value) == 0 {
+			return frequent.Share
+		}
+		rest -= frequent.Share
+	}
+	return max(0, rest) / c.Distinct
+}
+
+// isDense reports whether the values fill their bounds well enough to be taken as evenly spread.
+func (c *Column) isDense() bool { return float64(c.bounds.Span()) < 16*c.domain }
