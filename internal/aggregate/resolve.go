@@ -31,8 +31,8 @@ func average(r *resolver) expr.Expr {
 	if total.Type().IsExact() {
 		total = r.float(total)
 	}
-	// Where the count is 0 the total is NULL, and so nothing is divided.
-	return r.call("/", total, r.float(count(r)))
+	// The total alone would make the quotient NULL, but the planner must see that it cannot fail.
+	return r.divideOrNull(total, r.float(count(r)))
 }
 
 func anyType(r *resolver) expr.Expr {

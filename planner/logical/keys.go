@@ -20,6 +20,9 @@ func AtMostOneRow(n Node) bool { return IsUnique(n, nil) }
 // columns. As in GROUP BY, a NULL agrees with a NULL.
 func IsUnique(n Node, columns expr.ColumnSet) bool { return hasKey(keys(n, sight), columns) }
 
+// Keys returns some sets of columns on which n is unique.
+func Keys(n Node) []expr.ColumnSet { return keys(n, sight) }
+
 // ExactlyOneRow reports whether n, by its form alone, always produces one row.
 func ExactlyOneRow(n Node) bool {
 	switch n := n.(type) {

@@ -152,7 +152,7 @@ type Shared struct {
 	Materialized bool
 }
 
-// Reuse reads a shared result. It is a leaf: Source.Root is a tree of its own.
+// Reuse reads a shared result. It is a leaf: Source.Root is a tree of its own, without free columns.
 type Reuse struct {
 	Source *Shared
 	Alias  string

@@ -111,6 +111,12 @@ func Defines(n Node) (columns expr.ColumnSet) {
 	return columns
 }
 
+// Introduces returns the columns that begin at the node itself.
+func Introduces(n Node) (columns expr.ColumnSet) {
+	eachDefined(n, columns.Add)
+	return columns
+}
+
 // eachDefined visits the columns that a node produces and its inputs do not.
 func eachDefined(n Node, visit func(expr.ColumnID)) {
 	switch n := n.(type) {

@@ -1,0 +1,122 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/minisql/minisql/internal/aggregate"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// propagateEmpty removes the work that is known to give no rows, or to have none to work on.
+func propagateEmpty(n logical.Node) logical.Node {
+	switch n := n.(type) {
+	case *logical.Filter:
+		if passesNothing(n.Conditions) {
+			return empty(n)
+		}
+	case *logical.Limit:
+		if n.Count == 0 {
+			return empty(n)
+		}
+	case *logical.Reuse:
+		if isEmpty(n.Source.Root) {
+			return empty(n)
+		}
+	case *logical.Aggregate:
+		if len(n.Keys) == 0 && isEmpty(n.Input) {
+			return aggregatesOfNothing(n)
+		}
+	case *logical.Join:
+		return joinWithNothing(n)
+	case *logical.Union:
+		if n.Arms = slices.DeleteFunc(n.Arms, func(arm logical.Arm) bool { return isEmpty(arm.Input) }); len(n.Arms) == 0 {
+			return empty(n)
+		}
+	}
+	if inputs := n.Inputs(); len(inputs) == 1 && isEmpty(*inputs[0]) {
+		return empty(n)
+	}
+	return n
+}
+
+func empty(n logical.Node) logical.Node { return &logical.Values{Output: slices.Clone(n.Columns())} }
+
+func isEmpty(n logical.Node) bool {
+	values, ok := n.(*logical.Values)
+	return ok && len(values.Rows) == 0
+}
+
+func passesNothing(conditions []expr.Expr) bool { return slices.Contains(conditions, logical.False) }
+
+func aggregatesOfNothing(n *logical.Aggregate) logical.Node {
+	row := make([]expr.Expr, len(n.Calls))
+	for i, call := range n.Calls {
+		row[i] = expr.Constant{Value: aggregate.OfNothing(call)}
+	}
+	return &logical.Values{Output: n.Columns(), Rows: [][]expr.Expr{row}}
+}
+
+func joinWithNothing(join *logical.Join) logical.Node {
+	switch {
+	case isEmpty(join.Left) && join.Kind == logical.Full && !isEmpty(join.Right):
+		return padded(join.Right, join.Left.Columns())
+	case isEmpty(join.Left):
+		return empty(join)
+	case !isEmpty(join.Right):
+		return withoutUnit(join)
+	case filtersLeft(join):
+		return empty(join)
+	case join.Kind == logical.Anti:
+		return join.Left
+	case join.Kind == logical.Mark:
+		return logical.Extend(join.Left, expr.Assignment{Column: join.Mark, Value: logical.False})
+	}
+	return padded(join.Left, join.Right.Columns())
+}
+
+// withoutUnit drops a cross product with the row that has no columns.
+func withoutUnit(join *logical.Join) logical.Node {
+	switch {
+	case len(join.Conditions) > 0 || join.Kind != logical.Inner && join.Kind != logical.Left:
+		return join
+	case isUnit(join.Right):
+		return join.Left
+	case isUnit(join.Left) && join.Kind == logical.Inner:
+		return join.Right
+	}
+	return join
+}
+
+func isUnit(n logical.Node) bool {
+	values, ok := n.(*logical.Values)
+	return ok && len(values.Rows) == 1 && len(values.Output) == 0
+}
+
+// flattenUnion takes in the arms of the unions that a union reads, and drops a union of one arm.
+func flattenUnion(n logical.Node) logical.Node {
+	union, ok := n.(*logical.Union)
+	if !ok {
+		return n
+	}
+	var arms []logical.Arm
+	for _, arm := range union.Arms {
+		inner, ok := arm.Input.(*logical.Union)
+		if !ok {
+			arms = append(arms, arm)
+			continue
+		}
+		positions := expr.Positions(inner.Output, arm.Columns)
+		for _, innerArm := range inner.Arms {
+			columns := make([]expr.Column, len(positions))
+			for i, position := range positions {
+				columns[i] = innerArm.Columns[position]
+			}
+			arms = append(arms, logical.Arm{Input: innerArm.Input, Columns: columns})
+		}
+	}
+	if union.Arms = arms; len(arms) == 1 {
+		return &logical.Project{Input: arms[0].Input, Assignments: logical.Renaming(union.Output, arms[0].Columns)}
+	}
+	return union
+}

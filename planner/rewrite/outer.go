@@ -1,0 +1,112 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// reduceOuterJoins makes an outer join inner where its padded rows would be dropped
+// further up, and anti where only they are kept.
+func reduceOuterJoins(q *logical.Query, root logical.Node) logical.Node {
+	pads := false
+	logical.Walk(root, func(n logical.Node) {
+		join, ok := n.(*logical.Join)
+		pads = pads || ok && (join.Kind == logical.Left || join.Kind == logical.Full)
+	})
+	if !pads {
+		return root
+	}
+	reject(root, nil)
+	return logical.Transform(root, func(n logical.Node) logical.Node { return keepUnmatched(q, n) })
+}
+
+// reject drops padding in a tree, given the columns in which a NULL makes a row count for nothing.
+func reject(n logical.Node, rejected expr.ColumnSet) {
+	switch n := n.(type) {
+	case *logical.Filter:
+		reject(n.Input, rejected.Union(logical.Rejected(n.Conditions)))
+	case *logical.Project:
+		var tests []expr.Expr
+		for _, assignment := range n.Assignments {
+			if rejected.Has(assignment.Column.ID) {
+				tests = append(tests, logical.Test(expr.IsNotNull, assignment.Value))
+			}
+		}
+		reject(n.Input, logical.Rejected(tests))
+	case *logical.Aggregate:
+		reject(n.Input, rejected.Intersect(expr.SetOf(n.Keys...)))
+	case *logical.Join:
+		rejectInJoin(n, rejected)
+	default:
+		for _, input := range n.Inputs() {
+			reject(*input, nil)
+		}
+	}
+}
+
+func rejectInJoin(join *logical.Join, rejected expr.ColumnSet) {
+	dropPadding(join, rejected.Intersects)
+	unmatched := logical.Rejected(join.Conditions)
+	switch {
+	case join.Kind == logical.Full:
+		rejected, unmatched = nil, nil
+	case filtersLeft(join):
+		rejected = rejected.Union(unmatched)
+		unmatched = rejected
+	}
+	reject(join.Left, rejected)
+	reject(join.Right, unmatched)
+}
+
+// dropPadding changes a join so that it no longer pads the sides whose padding is rejected.
+func dropPadding(join *logical.Join, isRejected func(padded expr.ColumnSet) bool) {
+	if join.Kind == logical.Full {
+		if isRejected(logical.Produces(join.Left)) {
+			join.Kind = logical.Left
+		} else if isRejected(logical.Produces(join.Right)) {
+			join.Kind, join.Left, join.Right = logical.Left, join.Right, join.Left
+		}
+	}
+	if join.Kind == logical.Left && isRejected(logical.Produces(join.Right)) {
+		join.Kind = logical.Inner
+	}
+}
+
+// keepUnmatched rewrites a left join, filtered by IS NULL on a column that no match has NULL, as an anti join.
+func keepUnmatched(q *logical.Query, n logical.Node) logical.Node {
+	filter, ok := n.(*logical.Filter)
+	if !ok {
+		return n
+	}
+	join, ok := filter.Input.(*logical.Join)
+	if !ok || join.Kind != logical.Left || !slices.ContainsFunc(filter.Conditions, func(e expr.Expr) bool { return testsPadding(e, join) }) {
+		return n
+	}
+	// The right columns become NULL constants, so the right input needs new ones.
+	columns := join.Right.Columns()
+	right, copies := q.Clone(join.Right, columns)
+	join.Kind, join.Right, join.Conditions = logical.Anti, right, inTermsOf(copies, columns, join.Conditions)
+	filter.Input = padded(join, columns)
+	return filter
+}
+
+func testsPadding(condition expr.Expr, join *logical.Join) bool {
+	test, ok := expr.AsCall(condition, expr.IsNull)
+	if !ok {
+		return false
+	}
+	column, ok := test.Args[0].(expr.Column)
+	return ok && logical.Produces(join.Right).Has(column.ID) &&
+		(logical.Rejected(join.Conditions).Has(column.ID) || logical.NotNull(join.Right).Has(column.ID))
+}
+
+// padded returns n with further columns that are NULL.
+func padded(n logical.Node, columns []expr.Column) logical.Node {
+	nulls := make([]expr.Assignment, len(columns))
+	for i, column := range columns {
+		nulls[i] = expr.Assignment{Column: column, Value: null(column.Type())}
+	}
+	return logical.Extend(n, nulls...)
+}

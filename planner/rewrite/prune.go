@@ -1,0 +1,105 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// A pruner holds what the readers met so far need of each shared result.
+type pruner map[*logical.Shared]expr.ColumnSet
+
+// prune removes the columns that nothing reads, and the work whose only effect is to produce them.
+func prune(q *logical.Query) {
+	p, results := pruner{}, readersFirst(q)
+	q.Root = p.prune(q.Root, expr.SetOf(q.Output...))
+	for _, shared := range results {
+		if needed, isRead := p[shared]; isRead {
+			shared.Root = p.prune(only(shared.Root, needed), needed)
+		}
+	}
+}
+
+// only returns n with no other columns than the given ones.
+func only(n logical.Node, columns expr.ColumnSet) logical.Node {
+	switch n.(type) {
+	case *logical.Project, *logical.Union:
+		return n
+	}
+	if kept := columns.Keep(n.Columns()); len(kept) < len(n.Columns()) {
+		return &logical.Project{Input: n, Assignments: logical.Renaming(kept, kept)}
+	}
+	return n
+}
+
+func (p pruner) prune(n logical.Node, needed expr.ColumnSet) logical.Node {
+	if input := withoutEffect(n, needed); input != nil {
+		return p.prune(input, needed)
+	}
+	switch n := n.(type) {
+	case *logical.Scan:
+		n.Output, n.Ordinals = needed.Keep(n.Output), keepBeside(n.Ordinals, n.Output, needed)
+	case *logical.Reuse:
+		n.Output, n.Reads = needed.Keep(n.Output), keepBeside(n.Reads, n.Output, needed)
+		p[n.Source] = p[n.Source].Union(expr.SetOf(n.Reads...))
+	case *logical.Values:
+		for i, row := range n.Rows {
+			n.Rows[i] = keepBeside(row, n.Output, needed)
+		}
+		n.Output = needed.Keep(n.Output)
+	case *logical.Union:
+		for i, arm := range n.Arms {
+			columns := keepBeside(arm.Columns, n.Output, needed)
+			n.Arms[i] = logical.Arm{Input: p.prune(arm.Input, expr.SetOf(columns...)), Columns: columns}
+		}
+		n.Output = needed.Keep(n.Output)
+		return n
+	case *logical.Project:
+		n.Assignments = slices.DeleteFunc(n.Assignments, func(a expr.Assignment) bool { return !needed.Has(a.Column.ID) })
+	case *logical.Aggregate:
+		n.Calls = slices.DeleteFunc(n.Calls, func(call expr.Aggregate) bool { return !needed.Has(call.Output.ID) })
+		if len(n.Keys)+len(n.Calls) == 0 {
+			return logical.OneRow()
+		}
+	case *logical.Window:
+		n.Calls = slices.DeleteFunc(n.Calls, func(call expr.WindowCall) bool { return !needed.Has(call.Output.ID) })
+	}
+	for _, input := range n.Inputs() {
+		needed = needed.Union(logical.Uses(n))
+		*input = p.prune(*input, needed)
+	}
+	return n
+}
+
+// keepBeside returns the items that stand at the positions of the needed columns.
+func keepBeside[T any](items []T, columns []expr.Column, needed expr.ColumnSet) (kept []T) {
+	for i, column := range columns {
+		if needed.Has(column.ID) {
+			kept = append(kept, items[i])
+		}
+	}
+	return kept
+}
+
+// withoutEffect returns n's input if n only adds to its rows columns that are not needed.
+func withoutEffect(n logical.Node, needed expr.ColumnSet) logical.Node {
+	switch n := n.(type) {
+	case *logical.Window:
+		if !needed.Intersects(logical.Introduces(n)) {
+			return n.Input
+		}
+	case *logical.Join:
+		switch {
+		case n.Kind == logical.Mark && !needed.Has(n.Mark.ID),
+			n.Kind == logical.Left && !needed.Intersects(logical.Produces(n.Right)) && logical.AtMostOneMatch(n),
+			pairsWithOneRow(n) && !needed.Intersects(logical.Produces(n.Right)):
+			return n.Left
+		}
+	}
+	return nil
+}
+
+func pairsWithOneRow(join *logical.Join) bool {
+	return join.Kind == logical.Inner && len(join.Conditions) == 0 && logical.ExactlyOneRow(join.Right)
+}

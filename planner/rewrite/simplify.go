@@ -1,0 +1,140 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/minisql/minisql/internal/eval"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/function"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// simplifyNode folds constants and tidies the logic in a node's expressions.
+func simplifyNode(n logical.Node) logical.Node {
+	switch n := n.(type) {
+	case *logical.Filter:
+		if n.Conditions = simplifyConditions(n.Conditions); len(n.Conditions) == 0 {
+			return n.Input
+		}
+	case *logical.Join:
+		n.Conditions = simplifyConditions(n.Conditions)
+	default:
+		logical.EachExpression(n, func(e *expr.Expr) { *e = simplify(*e) })
+	}
+	return n
+}
+
+// simplify returns an expression with the value of e. It allocates nothing for parts that stay the same.
+func simplify(e expr.Expr) expr.Expr {
+	call, ok := e.(*expr.Call)
+	if !ok {
+		return e
+	}
+	if call.Name == expr.Not {
+		return simplifyNot(call.Args[0])
+	}
+	original := call
+	for i, arg := range original.Args {
+		if simpler := simplify(arg); simpler != arg {
+			if call == original {
+				call = withArgs(call, slices.Clone(call.Args))
+			}
+			call.Args[i] = simpler
+		}
+	}
+	return simplifyCall(call)
+}
+
+// simplifyCall simplifies a call whose arguments are already simple.
+func simplifyCall(call *expr.Call) expr.Expr {
+	switch call.Name {
+	case expr.And, expr.Or:
+		return connect(call.Name, call.Args)
+	case expr.Case, expr.Coalesce:
+		if hasDeadBranch(call) {
+			return eval.Fold(call)
+		}
+		return call
+	}
+	if simpler := function.Simplify(call); simpler != expr.Expr(call) {
+		return simpler
+	}
+	switch {
+	case call.Name == expr.In && len(call.Args) == 2:
+		return simplifyComparison(logical.Test(expr.Equal, call.Args...).(*expr.Call))
+	case comparisons[call.Name].mirror != "":
+		return simplifyComparison(call)
+	}
+	return call
+}
+
+func isNullConstant(e expr.Expr) bool {
+	constant, ok := e.(expr.Constant)
+	return ok && constant.Value.Null
+}
+
+// comparisons gives for each operator the one for swapped operands, and the one for the opposite result.
+var comparisons = map[string]struct{ mirror, opposite string }{
+	expr.Equal: {expr.Equal, expr.NotEqual}, expr.NotEqual: {expr.NotEqual, expr.Equal},
+	expr.Less: {expr.Greater, expr.GreaterEqual}, expr.GreaterEqual: {expr.LessEqual, expr.Less},
+	expr.Greater: {expr.Less, expr.LessEqual}, expr.LessEqual: {expr.GreaterEqual, expr.Greater},
+	expr.IsNull: {opposite: expr.IsNotNull}, expr.IsNotNull: {opposite: expr.IsNull},
+	expr.NotDistinct: {mirror: expr.NotDistinct},
+}
+
+// simplifyComparison puts a constant on the right, where the other passes and the scans look for it.
+func simplifyComparison(call *expr.Call) expr.Expr {
+	name, left, right := call.Name, call.Args[0], call.Args[1]
+	switch {
+	case isConstant(left) && !isConstant(right):
+		return simplifyComparison(logical.Test(comparisons[name].mirror, right, left).(*expr.Call))
+	case name == expr.Equal && right == logical.True, name == expr.NotEqual && right == logical.False:
+		return left
+	case name == expr.Equal && right == logical.False, name == expr.NotEqual && right == logical.True:
+		return negate(left)
+	case name == expr.NotDistinct && isNullConstant(right):
+		return logical.Test(expr.IsNull, left)
+	case name == expr.NotDistinct && expr.Same(left, right):
+		return logical.True
+	}
+	return call
+}
+
+// simplifyNot simplifies NOT e, moving the NOT inward first so that each part is visited once.
+func simplifyNot(e expr.Expr) expr.Expr {
+	call, ok := e.(*expr.Call)
+	switch {
+	case ok && call.Name == expr.Not:
+		return simplify(call.Args[0])
+	case ok && dual[call.Name] != "":
+		args := make([]expr.Expr, len(call.Args))
+		for i, arg := range call.Args {
+			args[i] = simplifyNot(arg)
+		}
+		return connect(dual[call.Name], args)
+	}
+	return negate(simplify(e))
+}
+
+func negate(e expr.Expr) expr.Expr {
+	call, ok := e.(*expr.Call)
+	switch {
+	case ok && call.Name == expr.Not:
+		return call.Args[0]
+	case ok && comparisons[call.Name].opposite != "":
+		return logical.Test(comparisons[call.Name].opposite, call.Args...)
+	case isConstant(e):
+		return eval.Fold(logical.Test(expr.Not, e))
+	}
+	return logical.Test(expr.Not, e)
+}
+
+// hasDeadBranch reports whether a constant decides some branch of a CASE or COALESCE.
+func hasDeadBranch(call *expr.Call) bool {
+	for i, arg := range call.Args[:len(call.Args)-1] {
+		if isConstant(arg) && (call.Name == expr.Coalesce || i%2 == 0) {
+			return true
+		}
+	}
+	return false
+}
