@@ -16,8 +16,8 @@ var arithmeticFunctions = []overload{
 	{names: "+", takes: params{exact, exact}, resolve: resolveSum, loop: add, safeIf: hasSpareDigits},
 	{names: "-", takes: params{exact, exact}, resolve: resolveSum, loop: subtract, safeIf: hasSpareDigits},
 	{names: "*", takes: params{exact, exact}, resolve: resolveProduct, loop: multiply, safeIf: hasSpareDigits},
-	{names: "/,div", takes: params{integer, integer}, resolve: resolveRemainder, loop: divide, safeIf: hasPlainDivisor},
-	{names: "%,mod", takes: params{exact, exact}, resolve: resolveRemainder, loop: remainder, safeIf: hasPlainDivisor},
+	{names: "/,div", takes: params{integer, integer}, resolve: alignScales, loop: divide, safeIf: hasPlainDivisor},
+	{names: "%,mod", takes: params{exact, exact}, resolve: alignScales, loop: remainder, safeIf: hasPlainDivisor},
 	{names: "-", takes: params{exact}, loop: negate, safeIf: isDecimal},
 	{names: "+", takes: params{exact}, resolve: itself},
 
@@ -32,14 +32,14 @@ var arithmeticFunctions = []overload{
 
 var errDivisionByZero = errors.New("division by zero")
 
-// resolveRemainder brings exact operands to one scale, and gives the call their common type.
-func resolveRemainder(call *expr.Call) (e expr.Expr, err error) {
+// alignScales brings exact operands to one scale, and gives the call their common type.
+func alignScales(call *expr.Call) (e expr.Expr, err error) {
 	call.Result, err = unifyInPlace(call.Args, call.Pos, types.SameWords)
 	return call, err
 }
 
 func resolveSum(call *expr.Call) (expr.Expr, error) {
-	_, err := resolveRemainder(call)
+	_, err := alignScales(call)
 	if isDecimal(call) {
 		call.Result = types.DecimalFor(call.Result.WholeDigits()+1, int(call.Result.Scale))
 	}

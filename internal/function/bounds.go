@@ -29,10 +29,10 @@ func (c *Instance) proveFits(op operation, a, b *vector.Vector) bool {
 
 // proveEachFits is proveFits for a monotonic function of the first argument.
 func (c *Instance) proveEachFits(f func(types.Int128) (types.Int128, bool)) bool {
-	return c.proveFits(func(x, _ types.Int128) (types.Int128, bool) { return f(x) }, c.args[0], &unused)
+	return c.proveFits(func(x, _ types.Int128) (types.Int128, bool) { return f(x) }, c.args[0], &noOperand)
 }
 
-var unused = vector.Vector{Constant: true}
+var noOperand = vector.Vector{Constant: true}
 
 func measure(v *vector.Vector) vector.Bounds {
 	if v.Bounds.Span() == 0 {

@@ -154,19 +154,13 @@ func (c *Instance) parse(row int) types.Value {
 
 // rescale converts between exact types, rounding halves away from zero.
 func rescale(c *Instance) {
-	in, from, to := c.args[0], int(c.args[0].Type.Scale), int(c.call.Result.Scale)
-	move := func(x types.Int128) (types.Int128, bool) { return x.Rescale(from, to) }
-	switch {
-	case from < to:
+	switch from, to := int(c.args[0].Type.Scale), int(c.call.Result.Scale); {
+	case from == to && c.proveEachFits(types.Extend(1).Multiply):
+		c.out.Words = c.args[0].Words
+	case from <= to:
 		c.scaleBy(types.PowerOfTen(to - from))
-	case from == to && c.proveEachFits(move):
-		c.out.Words = in.Words
-	case from > to && from-to <= types.WordDigits && isWithin(in, -1<<62, 1<<62) && c.proveEachFits(move):
-		unit := int64(types.PowerOfTen(from - to).Low)
-		d := newDivisor(unit)
-		mapWords(c.out.Words, in.Words, func(x int64) int64 { return d.divide(x, unit/2) })
 	default:
-		c.eachNumber(func(row int) (types.Int128, bool) { return move(numberAt(in, row)) })
+		c.roundAll(nearest, int64(to))
 	}
 }
 
@@ -206,8 +200,8 @@ func fromFloat(c *Instance) {
 	}
 	c.eachNumber(func(row int) (types.Int128, bool) {
 		scaled := floats[row] * unit
-		if nearest := math.RoundToEven(scaled); in.Type == types.Double && math.Abs(scaled) < 1e12 && math.Abs(scaled-nearest) < 0.499 {
-			return types.Extend(int64(nearest)), true
+		if whole := math.RoundToEven(scaled); in.Type == types.Double && math.Abs(scaled) < 1e12 && math.Abs(scaled-whole) < 0.499 {
+			return types.Extend(int64(whole)), true
 		}
 		var room [32]byte
 		v, err := types.Parse(t, view(valueAt(in, row).AppendText(room[:0])))

@@ -2,12 +2,10 @@ package function
 
 import (
 	"encoding/binary"
-	"strings"
+	"fmt"
 	"unicode/utf8"
 	"unsafe"
 
-	"github.com/minisql/minisql/internal/expr"
-	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/internal/vector"
 )
 
@@ -56,59 +54,74 @@ func runOf(v *vector.Vector) (start, end uint32, ok bool) {
 	return v.Pool.Offsets[v.Words[0]], v.Pool.Offsets[v.Words[rows-1]+1], true
 }
 
-// compiled remembers what was made of a text argument, such as a pattern, and of its optional companion.
-type compiled[T any] struct {
-	compile func(source, options string) (T, error)
-	// The positions of the two arguments, and the options of a call that gives none.
-	source, options int
-	fallback        string
-
-	recent map[[2]string]T
-	last   T
-	fixed  bool
+func isASCII(b []byte) bool {
+	var seen uint64
+	for word := binary.LittleEndian; len(b) >= 32; b = b[32:] {
+		seen |= word.Uint64(b) | word.Uint64(b[8:]) | word.Uint64(b[16:]) | word.Uint64(b[24:])
+	}
+	for _, last := range b {
+		seen |= uint64(last)
+	}
+	return seen&highBits == 0
 }
 
-// at returns what a row's arguments compile to, or fails the row.
-func (k *compiled[T]) at(c *Instance, row int) (T, bool) {
-	if k.fixed {
-		return k.last, true
-	}
-	return k.find(c, row)
+// isASCIIRun reports whether one pass shows that each of v's characters is one byte.
+func isASCIIRun(v *vector.Vector) bool {
+	start, end, ok := runOf(v)
+	return ok && isASCII(v.Pool.Data[start:end])
 }
 
-func (k *compiled[T]) find(c *Instance, row int) (T, bool) {
-	const mostRecent = 256
-	key, hasOptions := [2]string{c.args[k.source].Text(row), k.fallback}, 0 < k.options && k.options < len(c.args)
-	if hasOptions {
-		key[1] = c.args[k.options].Text(row)
+// switchCase changes the case of the 26 letters from first on, in ASCII text, eight bytes at a time.
+func switchCase(text []byte, first byte) {
+	const ones = highBits >> 7
+	toFirst, pastLast := uint64(0x80-first)*ones, uint64(0x80-first-26)*ones
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64(text)
+		binary.LittleEndian.PutUint64(text, word^(word+toFirst)&^(word+pastLast)&highBits>>2)
 	}
-	result, known := k.recent[key]
-	if !known {
-		var err error
-		key = [2]string{strings.Clone(key[0]), strings.Clone(key[1])}
-		if result, err = k.compile(key[0], key[1]); err != nil {
-			c.fail(row, err)
-			return result, false
-		}
-		if k.recent == nil || len(k.recent) == mostRecent {
-			k.recent = map[[2]string]T{}
-		}
-		k.recent[key] = result
+	for i, b := range text {
+		text[i] ^= byte(bit(b-first < 26)) << 5
 	}
-	k.last, k.fixed = result, isConstant(c.Inputs[k.source]) && (!hasOptions || isConstant(c.Inputs[k.options]))
-	return result, true
 }
 
-// compiles reports whether a call's arguments are constants that compile.
-func (k compiled[T]) compiles(call *expr.Call) bool {
-	source, ok := constantOf(call.Args[k.source])
-	options := types.FromString(k.fallback)
-	if ok && 0 < k.options && k.options < len(call.Args) {
-		options, ok = constantOf(call.Args[k.options])
+// longestText is PostgreSQL's limit on one string.
+const longestText = 1 << 30
+
+// reserve makes room on the account for a row's text before any of it is written, and returns the text so far.
+func (c *Instance) reserve(row int, count, bytesEach, extra int64) (text []byte, ok bool) {
+	pool := c.out.Pool
+	if bytesEach > 0 && count > (longestText-extra)/bytesEach {
+		c.fail(row, fmt.Errorf("the result of %s is longer than the limit of 1 GB", c.call.Name))
+		return pool.Data, false
 	}
-	if !ok {
-		return false
+	start := len(pool.Data)
+	pool.Extend(c.buffer.Account, int(count*bytesEach+extra))
+	pool.Data = pool.Data[:start]
+	return pool.Data, c.err == nil
+}
+
+// appendRepeated appends so many bytes of s repeated.
+func appendRepeated(text []byte, s string, bytes int) []byte {
+	start := len(text)
+	text = append(text, s[:min(len(s), bytes)]...)
+	for len(text)-start < bytes {
+		text = append(text, text[start:min(len(text), 2*start+bytes-len(text))]...)
 	}
-	_, err := k.compile(source.Text, options.Text)
-	return err == nil
+	return text
+}
+
+// textOr returns a row of an optional argument.
+func (c *Instance) textOr(position, row int, fallback string) string {
+	if position < len(c.args) {
+		return c.args[position].Text(row)
+	}
+	return fallback
+}
+
+// wordOr returns a row of an optional argument.
+func (c *Instance) wordOr(position, row int, fallback int64) int64 {
+	if position < len(c.args) {
+		return c.args[position].Words[row]
+	}
+	return fallback
 }

@@ -17,9 +17,7 @@ import (
 var conditionalFunctions = []overload{
 	{names: expr.Case + ",if,iff,iif", takes: params{boolean, anything | repeated}, resolve: resolveCase, prepare: prepareCase, is: Safe | seesNulls},
 	{names: expr.Coalesce, takes: params{anything | repeated}, resolve: alike, loop: coalesce, is: Safe | seesNulls},
-	{names: "ifnull,nvl", takes: params{anything, anything}, resolve: expand(func(m *macro) expr.Expr {
-		return m.call(expr.Coalesce, m.args...)
-	})},
+	{names: "ifnull,nvl", takes: params{anything, anything}, resolve: sameAs(expr.Coalesce)},
 	{names: "nvl2", takes: params{anything, anything, anything}, resolve: expand(func(m *macro) expr.Expr {
 		return m.call(expr.Case, m.call(expr.IsNotNull, m.args[0]), m.args[1], m.args[2])
 	})},

@@ -57,7 +57,9 @@ var overloads = map[string][]*overload{}
 
 func init() {
 	for _, table := range [][]overload{
-		logicFunctions, comparisonFunctions, conditionalFunctions, castFunctions, arithmeticFunctions, likeFunctions,
+		logicFunctions, comparisonFunctions, conditionalFunctions, castFunctions, arithmeticFunctions, mathFunctions,
+		roundingFunctions, textFunctions, substringFunctions, likeFunctions, regexpFunctions,
+		timeArithmetic, calendarFunctions, partFunctions, formatFunctions,
 	} {
 		for i := range table {
 			for name := range strings.SplitSeq(table[i].names, ",") {

@@ -3,7 +3,9 @@ package function
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/minisql/minisql/internal/expr"
@@ -13,6 +15,7 @@ import (
 
 var likeFunctions = []overload{
 	{names: expr.Like, takes: params{text, text, text | optional}, gives: types.Boolean, prepare: prepareLike, safeIf: likePatterns.compiles},
+	{names: "ilike", takes: params{text, text, text | optional}, gives: types.Boolean, prepare: prepareILike, safeIf: likePatterns.compiles},
 }
 
 var likePatterns = compiled[*likePattern]{compile: compileLike, source: 1, options: 2, fallback: `\`}
@@ -29,6 +32,10 @@ type likePattern struct {
 type segment []string
 
 func compileLike(pattern, escape string) (*likePattern, error) {
+	return compileFolded(pattern, escape, func(r rune) rune { return r })
+}
+
+func compileFolded(pattern, escape string, fold func(rune) rune) (*likePattern, error) {
 	if err := checkEscape(escape); err != nil {
 		return nil, err
 	}
@@ -43,7 +50,7 @@ func compileLike(pattern, escape string) (*likePattern, error) {
 		case !escaped && string(r) == escape:
 			escaped = true
 		case escaped || r != '%' && r != '_':
-			literal, escaped = utf8.AppendRune(literal, r), false
+			literal, escaped = utf8.AppendRune(literal, fold(r)), false
 		case r == '_':
 			current, literal = append(current, string(literal)), literal[:0]
 		default:
@@ -128,13 +135,21 @@ func (g segment) cutThrough(s string) (rest string, ok bool) {
 
 func prepareLike(*Instance) loop { return likeLoop(likePatterns) }
 
+// prepareILike matches in lower case.
+func prepareILike(c *Instance) loop {
+	c.Inputs = slices.Clone(c.Inputs)
+	c.Inputs[0] = &expr.Call{Name: "lower", Args: c.call.Args[:1], Result: types.Varchar}
+	patterns := likePatterns
+	patterns.compile = func(pattern, escape string) (*likePattern, error) {
+		return compileFolded(pattern, escape, unicode.ToLower)
+	}
+	return likeLoop(patterns)
+}
+
 func likeLoop(patterns compiled[*likePattern]) loop {
 	return func(c *Instance) {
-		if !patterns.fixed && c.out.Len() > 0 && !c.out.IsNull(0) {
-			patterns.at(c, 0)
-		}
-		if patterns.fixed {
-			patterns.last.matchAll(c.out.Words, c.args[0])
+		if p, ok := patterns.forAll(c); ok {
+			p.matchAll(c.out.Words, c.args[0])
 			return
 		}
 		c.eachWord(func(row int) int64 {

@@ -14,9 +14,7 @@ var logicFunctions = []overload{
 	{names: expr.Not, takes: params{boolean}, loop: not, is: Safe},
 	{names: expr.IsNull, takes: params{anything}, gives: types.Boolean, loop: nullTest(0), is: Safe | seesNulls},
 	{names: expr.IsNotNull, takes: params{anything}, gives: types.Boolean, loop: nullTest(1), is: Safe | seesNulls},
-	{names: "is unknown", takes: params{boolean}, resolve: expand(func(m *macro) expr.Expr {
-		return m.call(expr.IsNull, m.args[0])
-	})},
+	{names: "is unknown", takes: params{boolean}, resolve: sameAs(expr.IsNull)},
 	{names: "is true", takes: params{boolean}, resolve: truthTest(true)},
 	{names: "is false", takes: params{boolean}, resolve: truthTest(false)},
 }

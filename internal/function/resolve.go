@@ -150,6 +150,16 @@ func (m *macro) keep(e expr.Expr, err error) expr.Expr {
 	return e
 }
 
+// sameAs defines a function as another.
+func sameAs(name string) func(*expr.Call) (expr.Expr, error) {
+	return expand(func(m *macro) expr.Expr { return m.call(name, m.args...) })
+}
+
+// castTo defines a function as a cast.
+func castTo(t types.Type) func(*expr.Call) (expr.Expr, error) {
+	return expand(func(m *macro) expr.Expr { return m.cast(m.args[0], t) })
+}
+
 // reversed defines a function as another with its arguments in reverse.
 func reversed(name string) func(*expr.Call) (expr.Expr, error) {
 	return expand(func(m *macro) expr.Expr { return m.call(name, m.args[1], m.args[0]) })

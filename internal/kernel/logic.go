@@ -22,6 +22,14 @@ func Or(out, a, b []int64) {
 	}
 }
 
+// Xor sets out to the bits in which a and b differ.
+func Xor(out, a, b []int64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = a[i] ^ b[i]
+	}
+}
+
 // Blend sets out to in where chosen, whose words are all 0 or 1, is 1.
 func Blend(out, in, chosen []int64) {
 	in, chosen = in[:len(out)], chosen[:len(out)]
