@@ -54,7 +54,13 @@ func (l *load) readParquet(ctx context.Context) error {
 		}
 	}
 	l.Start(columns)
-	return l.readGroups(ctx, groups, columns)
+	return parallel.Each(ctx, l.Threads, len(groups), func(i int) error {
+		group := groups[i]
+		defer l.advance(group.size / int64(group.file.Groups()))
+		return inFile(group.name, group.read(columns, l.Account, func(batch *vector.Batch) error {
+			return cmp.Or(ctx.Err(), l.Add(i, batch))
+		}))
+	})
 }
 
 func (in *parquetInput) readFooter() error {
@@ -118,37 +124,20 @@ func matchNames(names, wanted []string) (order []int, byName bool) {
 	return order, found == len(wanted)
 }
 
-func (l *load) readGroups(ctx context.Context, groups []rowGroup, columns []table.Column) error {
-	account := l.Account.Sibling()
-	defer account.Close()
-	readers := make(chan *parquet.Reader, max(1, l.Threads))
-	for range cap(readers) {
-		readers <- &parquet.Reader{Account: account, BatchRows: table.ChunkRows}
-	}
-	return parallel.Each(ctx, l.Threads, len(groups), func(i int) error {
-		reader, group := <-readers, groups[i]
-		defer func() { readers <- reader }()
-		defer l.advance(group.size / int64(group.file.Groups()))
-		return inFile(group.name, group.read(reader, columns, func(batch *vector.Batch) error {
-			return cmp.Or(ctx.Err(), l.Add(i, batch))
-		}))
-	})
-}
-
 // read passes on the group's rows, in the order and the types of columns.
-func (g rowGroup) read(reader *parquet.Reader, columns []table.Column, emit func(*vector.Batch) error) error {
+func (g rowGroup) read(columns []table.Column, account *memory.Account, emit func(*vector.Batch) error) error {
 	source, err := g.open()
 	if err != nil {
 		return err
 	}
 	defer source.Close() //nolint:errcheck // only read
-	account := reader.Account.Sibling()
+	account = account.Sibling()
 	defer account.Close()
 	convert, err := g.converter(columns, account)
 	if err != nil {
 		return err
 	}
-	return reader.ReadGroup(g.file, source, g.number, func(batch *vector.Batch) error {
+	return g.file.ReadGroup(source, g.number, account, func(batch *vector.Batch) error {
 		vectors, err := convert(batch)
 		if err != nil {
 			return err

@@ -8,7 +8,6 @@ import (
 	"regexp"
 
 	"github.com/minisql/minisql/catalog"
-	"github.com/minisql/minisql/catalog/files/parquet"
 	"github.com/minisql/minisql/catalog/table"
 	"github.com/minisql/minisql/internal/durable"
 	"github.com/minisql/minisql/internal/memory"
@@ -72,9 +71,7 @@ func (s *Store) loadTable(ctx context.Context, saved savedTable, nodes int, r Re
 
 // read passes on the group's rows, in the types of columns.
 func (g rowGroup) read(columns []table.Column, account *memory.Account, emit func(*vector.Batch) error) error {
-	reader := parquet.Reader{Account: account.Sibling(), BatchRows: table.ChunkRows, Trusted: true}
-	defer reader.Account.Close()
-	return reader.ReadGroup(g.footer, g.file, g.number, func(batch *vector.Batch) (err error) {
+	return g.footer.ReadGroup(g.file, g.number, account, func(batch *vector.Batch) (err error) {
 		for i, column := range columns {
 			if batch.Columns[i], err = restore(batch.Columns[i], column.Type); err != nil {
 				return err

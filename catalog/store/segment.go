@@ -46,6 +46,7 @@ func (s *Store) openSegment(saved segment) (*openSegment, error) {
 		opened.close()
 		return nil, err
 	}
+	opened.footer.Trusted = true
 	return opened, nil
 }
 
@@ -105,6 +106,7 @@ func (s *Store) writeSegment(name string, columns []table.Column, r Resources, f
 	if err := writer.Close(); err != nil {
 		return saved, err
 	}
-	saved.File, saved.Bytes, saved.Checksum = name, writer.Written(), sum.Sum32()
-	return saved, file.Sync()
+	saved.File, saved.Checksum = name, sum.Sum32()
+	saved.Bytes, err = file.Seek(0, io.SeekCurrent)
+	return saved, errors.Join(err, file.Sync())
 }

@@ -15,11 +15,14 @@ type Style struct {
 	Null      string
 	// EscapeFormulas puts an apostrophe before text that a spreadsheet would evaluate.
 	EscapeFormulas bool
+
+	alone bool // there is one column, so no line shows a reader which delimiter is in use
 }
 
 // NewEncoder returns an encoder of RFC 4180's fields, on lines that end in LF.
 func NewEncoder(columns []table.Column, style Style) *text.Encoder {
 	e, before := &text.Encoder{Null: style.Null, End: "\n"}, ""
+	style.alone = len(columns) == 1
 	for _, column := range columns {
 		e.Header = style.appendText(append(e.Header, before...), []byte(column.Name))
 		e.Before, e.Printers = append(e.Before, before), append(e.Printers, style.printer(column))
@@ -63,5 +66,6 @@ func (s *Style) appendField(out, field []byte) []byte {
 // needsQuotes also protects what would read back as NULL, or as padding.
 func (s *Style) needsQuotes(field []byte) bool {
 	return len(field) == 0 || field[0] == ' ' || string(field) == s.Null ||
-		find(field, s.Delimiter, '\n', '\r') < len(field) || bytes.IndexByte(field, '"') >= 0
+		find(field, s.Delimiter, '\n', '\r') < len(field) || bytes.IndexByte(field, '"') >= 0 ||
+		s.alone && bytes.ContainsAny(field, string(delimiters))
 }

@@ -34,7 +34,7 @@ func (s *sample) firstRow(hints Hints) int {
 }
 
 func (s *sample) mayBeTitle(r record) bool {
-	isPadded := r.filled() == 1 && r.fields[0] != "" || r.filled() <= (s.width-1)/2
+	isPadded := r.filled() == 1 && r.fields[0] != "" || r.filled() <= s.width/2
 	isShort := len(r.fields) < s.width && r.filled() < s.width
 	return s.width > 1 && (isPadded || isShort || strings.HasPrefix(r.fields[0], "#") && len(r.fields) != s.width)
 }

@@ -80,9 +80,9 @@ type record struct {
 type sample struct {
 	Dialect
 	records      []record
-	err          error   // that ended it early
-	width        int     // the commonest number of fields
-	share        float64 // of the records that have so many
+	err          error // that ended it early
+	width        int   // the commonest number of fields
+	unused       byte  // a delimiter that parts most records, but not the first
 	offset, line int
 }
 
@@ -103,7 +103,6 @@ func takeSample(s scanner, dialect Dialect) *sample {
 			out.width = width
 		}
 	}
-	out.share = float64(counts[out.width]) / float64(max(1, len(out.records)))
 	return out
 }
 
@@ -144,13 +143,18 @@ func bestSample(start scanner, hints Hints) (*sample, error) {
 		return try(hints.Delimiter), nil
 	}
 	var samples []*sample
+	var unused byte
 	for _, delimiter := range delimiters {
 		if s := try(delimiter); s.splits(hints) {
 			samples = append(samples, s)
+		} else if s.width > 1 && hints.Columns == nil {
+			unused = delimiter
 		}
 	}
 	if samples == nil {
-		return try(0), nil
+		s := try(0)
+		s.unused = unused
+		return s, nil
 	}
 	slices.SortStableFunc(samples, func(a, b *sample) int { return slices.Compare(b.merit(hints), a.merit(hints)) })
 	if best := samples[0]; len(samples) > 1 && slices.Equal(best.merit(hints), samples[1].merit(hints)) {
@@ -194,6 +198,10 @@ func (s *sample) shape(hints Hints) (Shape, error) {
 	if first > 0 {
 		shape.Offset, shape.Line = top.offset, top.line
 		shape.Notices = append(shape.Notices, fmt.Sprintf("what comes before line %d was skipped as a title; skip => 0 keeps it", top.line))
+	}
+	if s.unused != 0 && !s.hasDecimalCommas() {
+		shape.Notices = append(shape.Notices,
+			fmt.Sprintf("the file was read as one column, since line %d has no %q; if that line is a title, set skip", top.line, s.unused))
 	}
 	hasHeader, notice, err := findHeader(rows, hints)
 	if err != nil {

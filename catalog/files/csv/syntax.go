@@ -4,13 +4,16 @@
 // delimiters and line ends. A [Dialect] says which marks a file uses, and [Sniff]
 // finds it, along with the header and any title above that.
 //
-// encoding/csv does not serve: it cannot tell "" from an empty field, which is NULL.
+// encoding/csv does not serve: it cannot tell "" from an empty field, which is NULL, it knows
+// one quote and no escape, and it took 1.8 times as long to split TPC-H's lineitem.
 package csv
 
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"math/bits"
+	"regexp"
 
 	"github.com/minisql/minisql/catalog/files/text"
 )
@@ -128,8 +131,20 @@ func (s *Syntax) Split(grid *text.Grid, line int) error {
 			return err
 		}
 	}
+	if grid.IsLast {
+		noticeTotals(grid)
+	}
 	return nil
 }
+
+// noticeTotals warns of a spreadsheet's last row, which would double every sum.
+func noticeTotals(grid *text.Grid) {
+	if last := len(grid.Lines) - 1; last > 0 && len(grid.Columns) > 1 && totalLabel.MatchString(grid.Text(grid.Columns[0][last])) {
+		grid.Notices = append(grid.Notices, fmt.Sprintf("line %d looks like totals, and was read as a row; WHERE can leave it out", grid.Lines[last]))
+	}
+}
+
+var totalLabel = regexp.MustCompile(`(?i)^\s*((grand )?totals?|sum):?\s*$`)
 
 func (s *Syntax) add(grid *text.Grid, cells []text.Cell, line int) error {
 	if isBlank(grid, cells) {

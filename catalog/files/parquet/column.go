@@ -2,8 +2,10 @@ package parquet
 
 import (
 	"errors"
+	"fmt"
 	"io"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/minisql/minisql/internal/kernel"
@@ -14,66 +16,95 @@ import (
 // Past this many entries, proving them distinct costs more than codes save whoever reads the vectors.
 const largestDictionary = 1 << 15
 
-// A column reads one chunk after another into vectors.
+// A column reads one chunk into vectors.
 type column struct {
 	layout
-	account *memory.Account
-	trusted bool
-	codec   format.CompressionCodec
+	trusted    bool
+	account    *memory.Account
+	pages      parquet.Pages
+	page       parquet.Page
+	pageBytes  int64
+	dictionary *vector.Vector
+	output     vector.Buffer
 
-	chunk, unread []byte
-	inflated      []byte // the current page, decompressed
-	decoded       values // memory for values whose encoding is not their plain form
-	dictionary    *vector.Vector
-	entries       int // in the dictionary
-
-	// What is left of the current page: its values are either codes or stored.
+	// What is left of the page. Its values are either codes or stored.
 	pageRows int
-	levels   runs
-	hasNulls bool
+	levels   []byte // nil if no row is NULL
 	coded    bool
-	codes    runs
+	codes    []int32
 	stored   values
-
-	numbers []int32 // one batch's levels, then its codes
-	output  vector.Buffer
 }
 
-func (c *column) open(file *io.SectionReader, chunk *format.ColumnChunk, l layout, account *memory.Account) error {
-	metadata := &chunk.MetaData
-	c.layout, c.account, c.codec, c.output.Account = l, account, metadata.Codec, account
-	start, length := metadata.DataPageOffset, metadata.TotalCompressedSize
-	if first := metadata.DictionaryPageOffset; first > 0 && (first < start || start == 0) {
-		start = first
+func (c *column) close() {
+	c.releasePage()
+	_ = c.pages.Close() // it only gives buffers back
+}
+
+func (c *column) releasePage() {
+	if c.page != nil {
+		c.account.Release(c.pageBytes)
+		parquet.Release(c.page)
+		c.page, c.pageBytes = nil, 0
 	}
-	switch {
-	case chunk.FilePath != "" || len(chunk.EncryptedColumnMetadata) > 0:
-		return errors.New("columns that are encrypted or kept in another file are not supported")
-	case metadata.Type != l.physical:
-		return damaged("its values are not of the schema's type")
-	case start < 0 || length < 0 || length > file.Size()-start:
-		return damaged("its pages lie outside the file")
+}
+
+// fill moves on to a page that has rows left.
+func (c *column) fill() (err error) {
+	for c.pageRows == 0 && err == nil {
+		c.releasePage()
+		switch c.page, err = c.pages.ReadPage(); {
+		case errors.Is(err, io.EOF):
+			return damaged("fewer values than rows")
+		case err != nil:
+			return fmt.Errorf("cannot read a page: %w", err)
+		}
+		err = c.startPage()
 	}
-	c.chunk = memory.Resize(account, c.chunk[:0], int(length)+unpackPadding)
-	c.unread, c.dictionary, c.pageRows = c.chunk[:length], nil, 0
-	_, err := file.ReadAt(c.unread, start)
 	return err
 }
 
-// read returns the next rows of the current page.
-func (c *column) read(rows int) (out *vector.Vector, err error) {
-	c.pageRows -= rows
-	c.numbers = memory.Resize(c.account, c.numbers[:0], rows)
-	out = c.reset(&c.output, rows)
-	present := rows
-	if c.hasNulls {
-		if present, err = c.readNulls(c.output.AddNulls()); err != nil {
-			return nil, err
+func (c *column) startPage() error {
+	c.account.Reserve(c.page.Size())
+	c.pageBytes, c.pageRows, c.levels = c.page.Size(), int(c.page.NumValues()), nil
+	if c.page.NumNulls() > 0 {
+		c.levels = c.page.DefinitionLevels()
+	}
+	dictionary, data := c.page.Dictionary(), c.page.Data()
+	if c.coded = dictionary != nil; !c.coded {
+		c.stored = c.valuesOf(c.page)
+		return nil
+	}
+	if c.codes = data.Int32(); c.dictionary != nil {
+		return nil
+	}
+	return c.setDictionary(dictionary.Len(), c.valuesOf(dictionary.Page()))
+}
+
+func (c *column) valuesOf(page parquet.Page) values {
+	stored, data := values{width: c.width}, page.Data()
+	if stored.data, stored.offsets = data.Data(); c.physical == format.Boolean {
+		bits := stored.data
+		stored.data = make([]byte, page.NumValues()-page.NumNulls())
+		for i := range stored.data {
+			stored.data[i] = bits[i/8] >> (i % 8) & 1
 		}
 	}
-	if c.coded {
-		err = c.lookUp(out, c.numbers[:present])
-	} else {
+	return stored
+}
+
+// read returns the page's next rows.
+func (c *column) read(rows int) (out *vector.Vector, err error) {
+	c.pageRows -= rows
+	out, present := c.reset(&c.output, rows), rows
+	if c.levels != nil {
+		present = c.readNulls(c.output.AddNulls())
+	}
+	switch {
+	case present == 0:
+	case c.coded:
+		c.lookUp(out, c.codes[:present])
+		c.codes = c.codes[present:]
+	default:
 		err = c.convert(out, present, c.stored, c.account)
 		c.stored = c.stored.skip(present)
 	}
@@ -82,8 +113,8 @@ func (c *column) read(rows int) (out *vector.Vector, err error) {
 		return out, err
 	}
 	var blank int64
-	if out.Pool != nil && !c.coded {
-		blank = out.Pool.Append(c.account, "")
+	if out.Pool != nil && (!c.coded || present == 0) {
+		blank = out.Pool.Append(c.account, "") // even a NULL's word is an entry
 	}
 	spread(out.Words, out.Nulls, present, blank)
 	spread(out.High, out.Nulls, present, 0)
@@ -101,13 +132,13 @@ func (c *column) reset(buffer *vector.Buffer, rows int) *vector.Vector {
 	return out
 }
 
-func (c *column) readNulls(nulls []bool) (present int, err error) {
-	err = c.levels.read(c.numbers)
-	for i, level := range c.numbers {
+func (c *column) readNulls(nulls []bool) (present int) {
+	for i, level := range c.levels[:len(nulls)] {
 		nulls[i] = level == 0
 		present += kernel.Bit(level != 0)
 	}
-	return present, err
+	c.levels = c.levels[len(nulls):]
+	return present
 }
 
 // spread moves the values at the front of words to the rows that are not NULL.
@@ -122,35 +153,25 @@ func spread(words []int64, nulls []bool, present int, blank int64) {
 	}
 }
 
-// lookUp fills the front of out with the dictionary's entries for the next codes.
-func (c *column) lookUp(out *vector.Vector, codes []int32) error {
-	if err := c.codes.read(codes); err != nil {
-		return err
-	}
+// lookUp fills the front of out with the dictionary's entries for codes.
+func (c *column) lookUp(out *vector.Vector, codes []int32) {
 	out.Pool, out.Bounds = c.dictionary.Pool, c.dictionary.Bounds
-	entries, words := c.dictionary.Words[:c.entries], out.Words[:len(codes)]
-	for i, code := range codes {
-		if uint(code) >= uint(len(entries)) {
-			return damaged("a code is not in the dictionary")
-		}
-		words[i] = entries[code]
-	}
+	kernel.Gather(out.Words[:len(codes)], c.dictionary.Words, codes)
 	if c.wide {
 		kernel.Gather(out.High[:len(codes)], c.dictionary.High, codes)
 	}
-	return nil
 }
 
 // setDictionary converts the entries once, into memory that the vectors' reader may keep.
 func (c *column) setDictionary(entries int, stored values) error {
-	c.entries, c.dictionary = entries, c.reset(new(vector.Buffer), entries)
+	c.account.Reserve(int64(2*len(stored.data) + 8*entries))
+	if c.dictionary = c.reset(new(vector.Buffer), entries); entries == 0 {
+		return nil
+	}
 	if err := c.convert(c.dictionary, entries, stored, nil); err != nil {
 		return err
 	}
 	if pool := c.dictionary.Pool; pool != nil {
-		if entries == 0 {
-			pool.Append(nil, "") // even a NULL's word is an entry
-		}
 		pool.Dictionary = entries <= largestDictionary && isDistinct(pool)
 	}
 	return nil

@@ -18,8 +18,7 @@ import (
 type layout struct {
 	sqlType  types.Type
 	physical format.Type
-	width    int // of a stored value in bytes, or 0 for a byte array
-	optional bool
+	width    int  // of a stored value in bytes, or 0 for a byte array
 	wide     bool // values need high words
 
 	// One of these is set, unless values are text as they stand.
@@ -33,7 +32,7 @@ var physicalWidths = map[format.Type]int{
 }
 
 // readSchema interprets the schema's tree, which is listed root first and depth first.
-func readSchema(elements []format.SchemaElement) (fields []table.Column, layouts []layout, err error) {
+func readSchema(elements []format.SchemaElement) (columns []table.Column, layouts []layout, err error) {
 	var nested []string
 	for i := 1; i < len(elements); i += subtreeSize(elements[i:]) {
 		element := &elements[i]
@@ -45,15 +44,15 @@ func readSchema(elements []format.SchemaElement) (fields []table.Column, layouts
 		if err != nil {
 			return nil, nil, fmt.Errorf("column %q: %w", element.Name, err)
 		}
-		fields, layouts = append(fields, table.Column{Name: strings.Clone(element.Name), Type: l.sqlType}), append(layouts, l)
+		columns, layouts = append(columns, table.Column{Name: strings.Clone(element.Name), Type: l.sqlType}), append(layouts, l)
 	}
 	switch {
 	case nested != nil:
 		err = fmt.Errorf("nested columns (lists, maps and structs) are not supported: %s", strings.Join(nested, ", "))
-	case fields == nil:
+	case columns == nil:
 		err = errors.New("the file has no columns")
 	}
-	return fields, layouts, err
+	return columns, layouts, err
 }
 
 func subtreeSize(elements []format.SchemaElement) (size int) {
@@ -91,7 +90,7 @@ func logicalType(element *format.SchemaElement) format.LogicalTypeValue {
 }
 
 func layoutOf(element *format.SchemaElement) (layout, error) {
-	l := layout{physical: element.Type.V, optional: element.RepetitionType.V == format.Optional}
+	l := layout{physical: element.Type.V}
 	l.width = physicalWidths[l.physical]
 	if l.physical == format.FixedLenByteArray {
 		l.width = int(element.TypeLength.V)

@@ -1,27 +1,33 @@
 package parquet
 
 import (
-	"encoding/binary"
+	"context"
 	"fmt"
 	"io"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
-	"github.com/parquet-go/parquet-go/deprecated"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
-	"github.com/parquet-go/parquet-go/format"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/minisql/minisql/catalog/table"
 	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/parallel"
 	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/internal/vector"
 )
 
-// A row group ends at whichever comes first. Each of its chunks is one page.
 const (
+	// A row group ends at whichever of these comes first.
 	groupRows  = 128 << 10
 	groupBytes = 32 << 20
+	// A chunk whose dictionary grows past this goes on without one.
+	dictionaryBytes = 128 << 10
 )
+
+// Compressions are the ways to compress a file's pages, by name.
+var Compressions = map[string]compress.Codec{
+	"none": &parquet.Uncompressed, "uncompressed": &parquet.Uncompressed, "snappy": &parquet.Snappy,
+	"gzip": &parquet.Gzip, "zstd": &parquet.Zstd, "lz4": &parquet.Lz4Raw, "brotli": &parquet.Brotli,
+}
 
 // WriterOptions says how to write a file. The zero value gives snappy, on one thread.
 type WriterOptions struct {
@@ -34,150 +40,83 @@ type WriterOptions struct {
 
 // Writer writes batches as a Parquet file.
 type Writer struct {
-	out      io.Writer
-	options  WriterOptions
-	pending  *vector.BatchBuilder
+	WriterOptions
+	file     *parquet.Writer
 	encoders []encoder
-	metadata format.FileMetaData
-	written  int64
+
+	rows  int // in the row group so far
+	bytes int64
 }
 
-// NewWriter returns a writer, which writes nothing until it has a row group or is closed.
-func NewWriter(out io.Writer, fields []table.Column, options WriterOptions) *Writer {
+// NewWriter returns a writer of columns whose names differ.
+func NewWriter(out io.Writer, columns []table.Column, options WriterOptions) *Writer {
 	if options.Compression == nil {
-		options.Compression = Compressions["snappy"]
+		options.Compression = &parquet.Snappy
 	}
-	w := &Writer{out: out, options: options, encoders: make([]encoder, len(fields))}
-	w.metadata = format.FileMetaData{Version: 1, CreatedBy: "minisql", RowGroups: []format.RowGroup{}}
-	w.metadata.Schema = []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(fields)))}}
-	columns := make([]types.Type, len(fields))
-	for i, field := range fields {
-		columns[i] = field.Type
-		if field.Type == types.Interval && options.IntervalsAsText {
-			field.Type = types.Varchar
+	w, root := &Writer{WriterOptions: options}, orderedGroup{Group: parquet.Group{}}
+	for _, column := range columns {
+		if column.Type == types.Interval && options.IntervalsAsText {
+			column.Type = types.Varchar
 		}
-		w.encoders[i] = encoder{element: schemaElement(field), codec: options.Compression}
-		w.metadata.Schema = append(w.metadata.Schema, w.encoders[i].element)
-		w.metadata.ColumnOrders = append(w.metadata.ColumnOrders, format.ColumnOrder{Value: new(format.TypeDefinedOrder)})
+		node := parquet.Optional(nodeFor(column.Type))
+		root.Group[column.Name] = node
+		root.fields = append(root.fields, parquet.Group{column.Name: node}.Fields()...)
+		w.encoders = append(w.encoders, encoder{column: column})
 	}
-	w.pending = vector.NewBatchBuilder(columns, options.Account)
+	w.file = parquet.NewWriter(out, parquet.NewSchema("schema", root), parquet.Compression(options.Compression),
+		parquet.DataPageVersion(1), // which every reader knows
+		parquet.DictionaryMaxBytes(dictionaryBytes), parquet.DataPageStatistics(false))
 	return w
 }
 
-func schemaElement(field table.Column) format.SchemaElement {
-	element := format.SchemaElement{Name: field.Name, RepetitionType: thrift.New(format.Optional)}
-	annotate := func(physical format.Type, logical format.LogicalTypeValue, converted deprecated.ConvertedType) {
-		element.Type, element.LogicalType.Value, element.ConvertedType = thrift.New(physical), logical, thrift.New(converted)
-	}
-	switch t := field.Type; t.Kind {
-	case types.KindBoolean:
-		element.Type.Set(format.Boolean)
-	case types.KindSmallInt:
-		annotate(format.Int32, &format.IntType{BitWidth: 16, IsSigned: true}, deprecated.Int16)
-	case types.KindInteger, types.KindUnknown:
-		element.Type.Set(format.Int32)
-	case types.KindBigInt:
-		element.Type.Set(format.Int64)
-	case types.KindDecimal:
-		annotate(format.Int64, &format.DecimalType{Precision: int32(t.Precision), Scale: int32(t.Scale)}, deprecated.Decimal)
-		element.Precision, element.Scale = thrift.New(int32(t.Precision)), thrift.New(int32(t.Scale))
-		if t.Precision > types.WordDigits {
-			element.Type, element.TypeLength = thrift.New(format.FixedLenByteArray), thrift.New[int32](decimalBytes)
-		}
-	case types.KindReal:
-		element.Type.Set(format.Float)
-	case types.KindDouble:
-		element.Type.Set(format.Double)
-	case types.KindVarchar:
-		annotate(format.ByteArray, new(format.StringType), deprecated.UTF8)
-	case types.KindDate:
-		annotate(format.Int32, new(format.DateType), deprecated.Date)
-	case types.KindTimestamp:
-		annotate(format.Int64, &format.TimestampType{Unit: format.TimeUnit{Value: new(format.MicroSeconds)}}, deprecated.TimestampMicros)
-	case types.KindInterval:
-		annotate(format.FixedLenByteArray, nil, deprecated.Interval)
-		element.TypeLength.Set(intervalBytes)
-	}
-	return element
+// An orderedGroup keeps its columns' order, where a parquet.Group sorts them by name.
+type orderedGroup struct {
+	parquet.Group
+	fields []parquet.Field
 }
+
+func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
 // Write adds rows.
 func (w *Writer) Write(batch *vector.Batch) error {
-	w.pending.Append(batch)
-	if w.pending.Len() < groupRows && w.pendingBytes() < groupBytes {
-		return nil
+	bytes, threads := sizeOf(batch), w.Threads
+	w.Account.Reserve(bytes)
+	w.rows, w.bytes = w.rows+batch.Rows, w.bytes+bytes
+	if batch.Rows < vector.BatchRows/2 {
+		threads = 1
 	}
-	return w.writeGroup()
+	columns := w.file.ColumnWriters()
+	err := parallel.Each(context.Background(), threads, len(columns), func(i int) error {
+		if err := w.encoders[i].write(columns[i], i, batch.Columns[i]); err != nil {
+			return fmt.Errorf("column %q: %w", w.encoders[i].column.Name, err)
+		}
+		return nil
+	})
+	if err != nil || w.rows < groupRows && w.bytes < groupBytes {
+		return err
+	}
+	w.endGroup()
+	return w.file.Flush()
 }
 
-func (w *Writer) pendingBytes() (bytes int) {
-	for _, column := range w.pending.Batch().Columns {
-		bytes += 8 * column.Len()
-		if column.Pool != nil && !column.Pool.Dictionary {
-			bytes += len(column.Pool.Data)
+// sizeOf returns the bytes that rows take before they are encoded.
+func sizeOf(batch *vector.Batch) (bytes int64) {
+	for _, v := range batch.Columns {
+		bytes += 8 * int64(batch.Rows)
+		for row := 0; v.Type.IsString() && row < batch.Rows; row++ {
+			bytes += int64(len(v.Text(row)))
 		}
 	}
 	return bytes
 }
 
-func (w *Writer) writeGroup() error {
-	if err := w.encodeColumns(); err != nil {
-		return err
-	}
-	group := format.RowGroup{NumRows: int64(w.pending.Len())}
-	for i := range w.encoders {
-		e := &w.encoders[i]
-		if err := w.write(e.chunk); err != nil {
-			return err
-		}
-		metadata := e.metadataAt(w.written - int64(len(e.chunk)))
-		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: metadata})
-		group.TotalByteSize += metadata.TotalUncompressedSize
-	}
-	w.metadata.RowGroups = append(w.metadata.RowGroups, group)
-	w.metadata.NumRows += group.NumRows
-	w.pending.Reset()
-	return nil
+func (w *Writer) endGroup() {
+	w.Account.Release(w.bytes)
+	w.rows, w.bytes = 0, 0
 }
-
-func (w *Writer) encodeColumns() error {
-	var workers errgroup.Group
-	workers.SetLimit(max(1, w.options.Threads))
-	for i, column := range w.pending.Batch().Columns {
-		workers.Go(func() (err error) {
-			defer memory.Catch(&err)
-			if err := w.encoders[i].encode(column); err != nil {
-				return fmt.Errorf("column %q: %w", w.encoders[i].element.Name, err)
-			}
-			return nil
-		})
-	}
-	return workers.Wait()
-}
-
-func (w *Writer) write(data []byte) error {
-	if w.written == 0 {
-		data = append([]byte(Magic), data...)
-	}
-	length, err := w.out.Write(data)
-	w.written += int64(length)
-	return err
-}
-
-// Written returns how many bytes the file has so far.
-func (w *Writer) Written() int64 { return w.written }
 
 // Close writes the last rows and the footer.
 func (w *Writer) Close() error {
-	defer w.pending.Free()
-	if w.pending.Len() > 0 {
-		if err := w.writeGroup(); err != nil {
-			return err
-		}
-	}
-	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &w.metadata)
-	if err != nil {
-		return err
-	}
-	return w.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), Magic...))
+	w.endGroup()
+	return w.file.Close()
 }

@@ -36,6 +36,7 @@ type block struct {
 	number int // in order, over all sources
 	line   int
 	data   []byte
+	isLast bool
 }
 
 // A cutter hands out blocks, one worker at a time.
@@ -77,11 +78,11 @@ func (c *cutter) cut(b *block) (err error) {
 		}
 		c.line = b.source.FirstLine
 	}
-	b.line, b.data = c.line, memory.Append(c.account, b.data[:0], c.rest...)
+	b.line, b.isLast, b.data = c.line, false, memory.Append(c.account, b.data[:0], c.rest...)
 	for size := len(b.data) + c.blockBytes; size <= largestBlock; size *= 2 {
 		switch err := c.fill(b, size); {
 		case errors.Is(err, io.EOF):
-			c.sources, c.rest = c.sources[1:], c.rest[:0]
+			b.isLast, c.sources, c.rest = true, c.sources[1:], c.rest[:0]
 			return c.close()
 		case err != nil:
 			return err
@@ -145,7 +146,10 @@ func (c *cutter) work(ctx context.Context, handle func(*block) error) {
 
 // split passes the block's records to use, a grid at a time.
 func (b *block) split(grid *Grid, use func(*Grid) error) error {
-	*grid = Grid{Data: b.data, Keys: grid.Keys[:0], Columns: grid.Columns[:0], Lines: grid.Lines[:0], source: b.source.Name, use: use}
+	*grid = Grid{
+		Data: b.data, Keys: grid.Keys[:0], Columns: grid.Columns[:0], Lines: grid.Lines[:0],
+		IsLast: b.isLast, source: b.source.Name, use: use,
+	}
 	err := CheckEncoding(b.data, b.line)
 	if err == nil {
 		err = b.source.Syntax.Split(grid, b.line)

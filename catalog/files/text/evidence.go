@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
 
 	"github.com/minisql/minisql/internal/types"
 )
@@ -80,6 +83,7 @@ type evidence struct {
 	unordered witness // a date whose meaning depends on the order
 	shortYear witness
 	marker    witness
+	spoiler   witness // no value at all
 }
 
 func (e *evidence) merge(other *evidence) {
@@ -92,6 +96,7 @@ func (e *evidence) merge(other *evidence) {
 	e.unordered.note(other.unordered)
 	e.shortYear.note(other.shortYear)
 	e.marker.note(other.marker)
+	e.spoiler.note(other.spoiler)
 }
 
 // An examiner weighs cells.
@@ -114,7 +119,9 @@ func (x *examiner) add(e *evidence, kind CellKind, cell witness) {
 	case fits == 0 && kind == Any && IsNullMarker(cell.text):
 		e.marker.note(cell)
 	default:
-		e.hasValues, e.fits = true, e.fits&fits
+		if e.hasValues, e.fits = true, e.fits&fits; fits == 0 && !IsValue(cell.text) {
+			e.spoiler.note(cell)
+		}
 	}
 }
 
@@ -182,6 +189,22 @@ func trim(s string) string { return strings.TrimSpace(s) }
 func IsValue(s string) bool {
 	x := examiner{typed: true}
 	return x.weigh(&evidence{fits: anyReadings}, Any, witness{text: trim(s)}) != 0
+}
+
+// resemblesValues reports whether most of a column's first cells are values, but for a sign such as $ or %.
+func resemblesValues(grid *Grid, cells []Cell) bool {
+	isSign := func(r rune) bool { return unicode.Is(unicode.Sc, r) || strings.ContainsRune("%()- ", r) }
+	lead := 0
+	for _, cell := range cells[:min(len(cells), 32)] {
+		switch {
+		case cell.Kind == Null:
+		case cell.Kind == Any && IsValue(width.Narrow.String(strings.TrimFunc(grid.Text(cell), isSign))):
+			lead++
+		default:
+			lead--
+		}
+	}
+	return lead > 0
 }
 
 // IsNullMarker reports whether s is how some program spells a missing value.

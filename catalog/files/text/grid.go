@@ -44,8 +44,8 @@ type Grid struct {
 	Keys    []string // what the file calls each column
 	Columns [][]Cell
 	Lines   []int // where each record starts
-	// BlankRows counts the block's records that have no value at all, whether kept or not.
-	BlankRows int
+	IsLast  bool  // the block ends its source
+	Outcome       // of splitting the block so far
 
 	source string
 	use    func(*Grid) error

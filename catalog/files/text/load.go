@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/minisql/minisql/catalog/table"
 	"github.com/minisql/minisql/internal/memory"
@@ -40,7 +40,7 @@ type Loader struct {
 // Outcome is what a user should know of a load that succeeded.
 type Outcome struct {
 	Notices   []string
-	BlankRows int
+	BlankRows int // records with no value at all, whether kept or not
 }
 
 // Load passes every row to the sink.
@@ -64,8 +64,9 @@ func (l *Loader) attempt(ctx context.Context, sink Sink, surveyedBlocks int) (Ou
 		return Outcome{}, misfit{err} // later rows may settle it
 	}
 	sink.Start(p.columns)
-	blankRows, err := l.convert(ctx, p, sink)
-	return Outcome{v.notices, blankRows}, err
+	outcome, err := l.convert(ctx, p, sink)
+	outcome.Notices = slices.Concat(v.notices, slices.Sorted(slices.Values(outcome.Notices)))
+	return outcome, err
 }
 
 // pass gives the first blocks to workers, each of which has a handler of its own.
@@ -159,12 +160,20 @@ func (p *plan) match(s *survey, v *verdict) error {
 	return nil
 }
 
-func (l *Loader) convert(ctx context.Context, p *plan, sink Sink) (blankRows int, err error) {
-	var blanks atomic.Int64
+func (l *Loader) convert(ctx context.Context, p *plan, sink Sink) (outcome Outcome, err error) {
+	var mutex sync.Mutex
+	record := func(grid *Grid) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		outcome.BlankRows += grid.BlankRows
+		for _, notice := range grid.Notices {
+			outcome.Notices = append(outcome.Notices, grid.source+": "+notice)
+		}
+	}
 	err = l.pass(ctx, math.MaxInt, func(account *memory.Account) func(*block) error {
 		c, grid := newConverter(p, account), new(Grid)
 		return func(b *block) error {
-			defer func() { blanks.Add(int64(grid.BlankRows)) }()
+			defer record(grid)
 			return b.split(grid, func(grid *Grid) error {
 				if err := cmp.Or(ctx.Err(), c.convert(grid)); err != nil || c.batch.Rows == 0 {
 					return err
@@ -173,7 +182,7 @@ func (l *Loader) convert(ctx context.Context, p *plan, sink Sink) (blankRows int
 			})
 		}
 	})
-	return int(blanks.Load()), err
+	return outcome, err
 }
 
 // A converter is one worker's copy of a plan.

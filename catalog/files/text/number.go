@@ -26,6 +26,9 @@ type number struct {
 // scan reads s, and reports whether it is a number. It reuses the memory of n.
 func (n *number) scan(s string, mark byte) bool {
 	*n = number{plain: n.plain[:0]}
+	if digits, ok := cutBookkeepersMinus(s, mark); ok {
+		n.plain, s = append(n.plain, '-'), digits
+	}
 	s, signed := n.scanSign(s)
 	if isNotFinite(s) {
 		n.plain, n.float = append(n.plain, s...), true
@@ -45,6 +48,14 @@ func (n *number) scan(s string, mark byte) bool {
 		n.plain, rest = append(n.plain, rest...), ""
 	}
 	return rest == "" && n.whole+n.scale > 0
+}
+
+// cutBookkeepersMinus reads (12.50) and 12.50-. It asks for a decimal mark, since (12) and 12- may be labels.
+func cutBookkeepersMinus(s string, mark byte) (digits string, ok bool) {
+	if digits, ok = strings.CutSuffix(s, "-"); !ok && strings.HasPrefix(s, "(") {
+		digits, ok = strings.CutSuffix(s[1:], ")")
+	}
+	return digits, ok && countDigits(digits) > 0 && strings.IndexByte(digits, mark) > 0
 }
 
 func (n *number) scanSign(s string) (rest string, sign byte) {

@@ -38,17 +38,15 @@ type survey struct {
 type surveyed struct {
 	evidence
 	key          string
-	block, place int // where the key first appears
+	block, place int   // where the key first appears
+	valueLike    *bool // whether its cells there mostly look like values
 }
 
 func (s *survey) column(key string, block, place int) *surveyed {
 	column := s.columns[key]
 	if column == nil {
-		column = &surveyed{evidence{fits: s.rules.readings()}, key, block, place}
+		column = &surveyed{evidence: evidence{fits: s.rules.readings()}, key: key, block: block, place: place}
 		s.columns[key] = column
-	}
-	if block < column.block {
-		column.block, column.place = block, place
 	}
 	return column
 }
@@ -69,7 +67,11 @@ func (r Rules) readings() readings {
 
 func (s *survey) add(grid *Grid, block int) error {
 	for i, key := range grid.Keys {
-		e := &s.column(key, block, i).evidence
+		column := s.column(key, block, i)
+		if column.valueLike == nil {
+			column.valueLike = new(resemblesValues(grid, grid.Columns[i]))
+		}
+		e := &column.evidence
 		for row, cell := range grid.Columns[i] {
 			if e.fits == 0 {
 				break
@@ -87,7 +89,14 @@ func (s *survey) add(grid *Grid, block int) error {
 
 func (s *survey) merge(other *survey) {
 	for key, column := range other.columns {
-		s.column(key, column.block, column.place).merge(&column.evidence)
+		if known := s.columns[key]; known == nil {
+			s.columns[key] = column
+		} else if column.block < known.block {
+			column.merge(&known.evidence)
+			s.columns[key] = column
+		} else {
+			known.merge(&column.evidence)
+		}
 	}
 }
 
@@ -124,6 +133,9 @@ func (v *verdict) infer(column *surveyed) (r reader, err error) {
 	e := &column.evidence
 	switch {
 	case e.fits == 0:
+		if e.spoiler.exists() && *column.valueLike {
+			v.notice("%v keeps column %q as text", e.spoiler, r.key)
+		}
 	case e.marker.exists() && e.hasValues:
 		v.notice("%v keeps column %q as text; null => '%s' reads it as NULL", e.marker, r.key, e.marker.text)
 	case !e.hasValues:
