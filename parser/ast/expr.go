@@ -40,7 +40,8 @@ type Column struct {
 // Star is * or table.*, as a select item or as the argument in count(*).
 type Star struct {
 	diag.Pos
-	Table []string
+	Table   []string
+	Exclude []Ident // * EXCLUDE (…), or * EXCEPT (…)
 }
 
 // Default is the keyword DEFAULT, in a row of VALUES or an UPDATE's assignment.

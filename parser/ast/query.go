@@ -7,6 +7,7 @@ import "github.com/minisql/minisql/internal/diag"
 type Query struct {
 	diag.Pos
 	With          []CommonTable
+	Recursive     bool // WITH RECURSIVE
 	Body          QueryBody
 	OrderBy       []OrderItem
 	Limit, Offset Expr
@@ -31,7 +32,7 @@ type CommonTable struct {
 }
 
 // OrderItem is one sort key. NullsFirst is always filled in: NULLs sort high,
-// so it equals Descending unless the query said otherwise.
+// so it equals Descending unless the query said otherwise. ORDER BY ALL is one key, a [Star].
 type OrderItem struct {
 	Expr       Expr
 	Descending bool

@@ -96,6 +96,7 @@ type Update struct {
 	diag.Pos
 	Table       *Table
 	Assignments []Assignment
+	From        TableExpr
 	Where       Expr
 }
 
@@ -109,6 +110,7 @@ type Assignment struct {
 type Delete struct {
 	diag.Pos
 	Table *Table
+	Using TableExpr
 	Where Expr
 }
 

@@ -1,0 +1,77 @@
+package bind
+
+import (
+	"strings"
+
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// opposites has, for each comparison, the one that is true exactly when it is false.
+var opposites = map[ast.Op]ast.Op{
+	ast.Equal: ast.NotEqual, ast.NotEqual: ast.Equal,
+	ast.Less: ast.GreaterOrEqual, ast.GreaterOrEqual: ast.Less,
+	ast.Greater: ast.LessOrEqual, ast.LessOrEqual: ast.Greater,
+	ast.DistinctFrom: ast.NotDistinctFrom, ast.NotDistinctFrom: ast.DistinctFrom,
+}
+
+// row binds an operand of a comparison, which is a row of one or more values.
+func (s scope) row(e ast.Expr) []expr.Expr {
+	switch e := e.(type) {
+	case *ast.Row:
+		if len(e.Items) == 0 {
+			fail(e, "a row must have at least one value")
+		}
+		return s.bindAll(e.Items)
+	case *ast.Subquery:
+		return s.singleRow(e)
+	}
+	return []expr.Expr{s.bind(e)}
+}
+
+func (s scope) compare(at ast.Node, op ast.Op, left, right []expr.Expr) expr.Expr {
+	if len(left) != len(right) {
+		fail(at, "cannot compare %s with %d", counted(len(left), "value"), len(right))
+	}
+	switch op {
+	case ast.DistinctFrom:
+		return not(s.compare(at, ast.NotDistinctFrom, left, right))
+	case ast.Equal, ast.NotDistinctFrom:
+		return logical.Connect(expr.And, s.pairwise(at, op, left, right)...)
+	case ast.NotEqual:
+		return logical.Connect(expr.Or, s.pairwise(at, op, left, right)...)
+	}
+	if len(left) == 1 {
+		return s.call(at, nameOf(op), left[0], right[0])
+	}
+	// The first pair that is not equal decides.
+	a, b := s.once(left[0]), s.once(right[0])
+	tie := logical.Test(expr.And, s.call(at, expr.Equal, a, b), s.compare(at, op, left[1:], right[1:]))
+	decided := s.call(at, strings.TrimSuffix(nameOf(op), "="), a, b)
+	return logical.Test(expr.Or, decided, tie)
+}
+
+func (s scope) pairwise(at ast.Node, op ast.Op, left, right []expr.Expr) []expr.Expr {
+	tests := make([]expr.Expr, len(left))
+	for i := range tests {
+		tests[i] = s.call(at, nameOf(op), left[i], right[i])
+	}
+	return tests
+}
+
+func (s scope) between(e *ast.Between) expr.Expr {
+	operand := mapped(s.row(e.Operand), s.once)
+	return logical.Test(expr.And,
+		s.compare(e, ast.GreaterOrEqual, operand, s.row(e.Low)),
+		s.compare(e, ast.LessOrEqual, operand, s.row(e.High)))
+}
+
+func (s scope) inList(e *ast.InList) expr.Expr {
+	operand := s.row(e.Operand)
+	if len(operand) == 1 {
+		return s.call(e, expr.In, append(operand, s.bindAll(e.List)...)...)
+	}
+	operand = mapped(operand, s.once)
+	return each(expr.Or, e.List, func(item ast.Expr) expr.Expr { return s.compare(item, ast.Equal, operand, s.row(item)) })
+}

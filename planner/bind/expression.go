@@ -1,0 +1,287 @@
+package bind
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/minisql/minisql/internal/aggregate"
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/function"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// A need is how much of a condition's value matters. A WHERE clause treats NULL as it
+// does FALSE, and a subquery's test is cheaper if it may give one for the other.
+type need int8
+
+const (
+	whetherFalse need = iota - 1 // NULL may become TRUE
+	exactValue
+	whetherTrue // NULL may become FALSE
+)
+
+func (n need) negated() need { return -n }
+
+func (s scope) bind(e ast.Expr) expr.Expr { return s.bindFor(e, exactValue) }
+
+func (s scope) bindAll(list []ast.Expr) []expr.Expr { return mapped(list, s.bind) }
+
+// condition binds an expression of which it only matters whether it is true.
+func (s scope) condition(e ast.Expr, user string) expr.Expr { return s.boolean(e, user, whetherTrue) }
+
+func (s scope) boolean(e ast.Expr, user string, n need) expr.Expr {
+	value := s.bindFor(e, n)
+	_, isLiteral := value.(expr.Constant)
+	if t := value.Type(); t != types.Boolean && t != types.Unknown && (!isLiteral || !t.IsString()) {
+		fail(e, "the argument of %s must be BOOLEAN, not %s", user, t)
+	}
+	return s.cast(e, value, types.Boolean)
+}
+
+func (s scope) bindFor(e ast.Expr, n need) expr.Expr {
+	s.count(e, 1)
+	switch e := e.(type) {
+	case *ast.Literal:
+		return constant(literal(e))
+	case *ast.Parameter:
+		return s.parameter(e)
+	case *ast.Column:
+		return s.column(e.Name)
+	case *ast.Unary:
+		return s.unary(e, n)
+	case *ast.Binary:
+		return s.binary(e)
+	case *ast.Logical:
+		operands := mapped(e.Operands, func(operand ast.Expr) expr.Expr { return s.boolean(operand, string(e.Op), n) })
+		return logical.Connect(nameOf(e.Op), operands...)
+	case *ast.PatternMatch:
+		return s.patternMatch(e)
+	case *ast.Between:
+		return s.between(e)
+	case *ast.InList:
+		return s.inList(e)
+	case *ast.Case:
+		return s.caseWhen(e)
+	case *ast.Cast:
+		return s.explicitCast(e)
+	case *ast.Interval:
+		return s.interval(e)
+	case *ast.Call:
+		return s.functionCall(e)
+	case *ast.Exists:
+		return s.exists(s.query(e.Query).node)
+	case *ast.Quantified:
+		return s.quantified(e, n)
+	case *ast.Subquery:
+		return s.singleValue(e)
+	}
+	fail(e, "%s", misplaced(e))
+	return nil
+}
+
+func misplaced(e ast.Expr) string {
+	switch e.(type) {
+	case *ast.Star:
+		return "* can stand only in a select list or in count(*)"
+	case *ast.Default:
+		return "DEFAULT can stand only in the VALUES of an INSERT or the SET of an UPDATE"
+	case *ast.Row:
+		return "a row is not supported as a value: it can only be compared"
+	}
+	return "ROLLUP, CUBE and GROUPING SETS can stand only directly in GROUP BY"
+}
+
+// nameOf returns an operator's name as a function.
+func nameOf(op ast.Op) string { return strings.ToLower(string(op)) }
+
+func literal(e *ast.Literal) types.Value {
+	switch e.Kind {
+	case ast.Null:
+		return types.Null(types.Unknown)
+	case ast.Boolean:
+		return types.FromBool(e.Text == "true")
+	case ast.String:
+		return types.FromString(e.Text)
+	}
+	value, err := types.Parse(numberType(e.Text), e.Text)
+	check(e, err)
+	return value
+}
+
+// numberType returns the first of INTEGER, BIGINT, DECIMAL and DOUBLE that holds a literal.
+func numberType(text string) types.Type {
+	if strings.ContainsAny(text, "eE") {
+		return types.Double
+	}
+	whole, fraction, hasPoint := strings.Cut(text, ".")
+	if !hasPoint {
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil && n == int64(int32(n)) {
+			return types.Integer
+		} else if err == nil {
+			return types.BigInt
+		}
+	}
+	if digits := len(strings.TrimLeft(whole, "-0")); digits+len(fraction) <= types.MaxPrecision {
+		return types.DecimalFor(digits, len(fraction))
+	}
+	return types.Double
+}
+
+func (s scope) parameter(e *ast.Parameter) expr.Expr {
+	if e.Index > len(s.env.Parameters) {
+		fail(e, "parameter $%d has no value", e.Index)
+	}
+	return constant(s.env.Parameters[e.Index-1])
+}
+
+func (s scope) unary(e *ast.Unary, n need) expr.Expr {
+	switch e.Op {
+	case ast.Not:
+		// IS NOT NULL has its NOT where its IS is. Of a row it is no negation: every item must have a value.
+		if test, ok := e.Operand.(*ast.Unary); ok && test.Op == ast.IsNull && test.Pos == e.Pos {
+			return each(expr.And, s.row(test.Operand), isNotNull)
+		}
+		return not(s.boolean(e.Operand, "NOT", n.negated()))
+	case ast.IsNull:
+		return each(expr.And, s.row(e.Operand), isNull)
+	case ast.IsUnknown:
+		return isNull(s.boolean(e.Operand, string(e.Op), exactValue))
+	case ast.IsTrue:
+		return s.isTrue(s.condition(e.Operand, string(e.Op)))
+	case ast.IsFalse:
+		return s.isTrue(not(s.boolean(e.Operand, string(e.Op), whetherFalse)))
+	}
+	return s.call(e, nameOf(e.Op), s.bind(e.Operand))
+}
+
+func (s scope) binary(e *ast.Binary) expr.Expr {
+	if _, isComparison := opposites[e.Op]; isComparison {
+		return s.compare(e, e.Op, s.row(e.Left), s.row(e.Right))
+	}
+	return s.call(e, nameOf(e.Op), s.bind(e.Left), s.bind(e.Right))
+}
+
+func (s scope) patternMatch(e *ast.PatternMatch) expr.Expr {
+	args := []expr.Expr{s.bind(e.Operand), s.bind(e.Pattern)}
+	if e.Escape != nil {
+		args = append(args, s.bind(e.Escape))
+	}
+	return s.call(e, nameOf(e.Op), args...)
+}
+
+func (s scope) caseWhen(e *ast.Case) expr.Expr {
+	var operand, args []expr.Expr
+	if e.Operand != nil {
+		operand = mapped(s.row(e.Operand), s.once)
+	}
+	for _, when := range e.Whens {
+		if e.Operand == nil {
+			args = append(args, s.condition(when.Condition, "WHEN"))
+		} else {
+			args = append(args, s.compare(when.Condition, ast.Equal, operand, s.row(when.Condition)))
+		}
+		s.conditional = true
+		args = append(args, s.bind(when.Result))
+	}
+	otherwise := null(types.Unknown)
+	if e.Else != nil {
+		otherwise = s.bind(e.Else)
+	}
+	return s.call(e, expr.Case, append(args, otherwise)...)
+}
+
+func (s scope) explicitCast(e *ast.Cast) expr.Expr {
+	t, err := types.Lookup(e.Type.Name, e.Type.Args)
+	check(e.Type, err)
+	if !e.Try {
+		return s.cast(e, s.bind(e.Operand), t)
+	}
+	value, err := function.TryCast(s.bind(e.Operand), t, s.position(e))
+	check(e, err)
+	return value
+}
+
+func (s scope) interval(e *ast.Interval) expr.Expr {
+	amount := s.bind(e.Value)
+	if fixed, ok := amount.(expr.Constant); ok && !fixed.Value.Null && (fixed.Type().IsString() || fixed.Type().IsExact()) {
+		return s.cast(e, constant(types.FromString(fixed.Value.String()+" "+e.Unit)), types.Interval)
+	}
+	if amount.Type().IsString() {
+		amount = s.cast(e, amount, types.Double)
+	}
+	return s.call(e, "*", s.cast(e, constant(types.FromString("1 "+e.Unit)), types.Interval), amount)
+}
+
+// clockFunctions give the moment at which the statement was bound.
+var clockFunctions = map[string]types.Type{
+	"now": types.Timestamp, "current_timestamp": types.Timestamp, "localtimestamp": types.Timestamp,
+	"statement_timestamp": types.Timestamp, "transaction_timestamp": types.Timestamp,
+	"current_date": types.Date, "today": types.Date,
+}
+
+func (s scope) functionCall(e *ast.Call) expr.Expr {
+	switch isAggregate, isWindow := aggregate.Is(e.Name), aggregate.IsWindow(e.Name); {
+	case e.Over != nil && (isAggregate || isWindow):
+		return s.windowCall(e)
+	case isAggregate:
+		return s.aggregateCall(e)
+	case isWindow:
+		fail(e, "window function %s needs an OVER clause", e.Name)
+	}
+	checkScalar(e)
+	if t, ok := clockFunctions[e.Name]; ok {
+		if len(e.Args) > 0 {
+			fail(e, "%s takes no arguments", e.Name)
+		}
+		return constant(types.FromTime(t, s.now))
+	}
+	if e.Name == "grouping" || e.Name == "grouping_id" {
+		return s.groupingCall(e)
+	}
+	s.conditional = s.conditional || slices.Contains(conditionalFunctions, e.Name)
+	return s.call(e, e.Name, s.bindAll(e.Args)...)
+}
+
+// conditionalFunctions compute an argument only for the rows that need it.
+var conditionalFunctions = []string{expr.Coalesce, "ifnull", "nvl", "if"}
+
+var scalarNames = sync.OnceValue(func() []string {
+	names := slices.Concat(function.Names(), slices.Collect(maps.Keys(clockFunctions)), []string{"grouping", "grouping_id"})
+	return slices.Sorted(slices.Values(names))
+})
+
+// checkScalar refuses an unknown function, and the clauses that a scalar one does not take.
+func checkScalar(e *ast.Call) {
+	_, exists := slices.BinarySearch(scalarNames(), e.Name)
+	switch {
+	case slices.Contains(seriesFunctions, e.Name) || slices.Contains(fileFunctions, e.Name):
+		fail(e, "%s gives rows, and is supported only in FROM", e.Name)
+	case !exists:
+		names := slices.Concat(scalarNames(), aggregate.Names(), aggregate.WindowNames())
+		fail(e, "function %s does not exist%s", e.Name, diag.Suggest(e.Name, names))
+	case e.Over != nil:
+		fail(e, "%s does not take OVER: it is neither an aggregate nor a window function", e.Name)
+	case e.IgnoreNulls:
+		failIgnoreNulls(e)
+	}
+	checkPlain(e)
+}
+
+// checkPlain refuses the clauses that only an aggregate takes.
+func checkPlain(e *ast.Call) {
+	refuse := func(written bool, clause string) {
+		if written {
+			fail(e, "%s does not take %s: it is not an aggregate function", e.Name, clause)
+		}
+	}
+	refuse(e.Distinct, "DISTINCT")
+	refuse(e.OrderBy != nil, "ORDER BY")
+	refuse(e.WithinGroup != nil, "WITHIN GROUP")
+	refuse(e.Filter != nil, "FILTER")
+}

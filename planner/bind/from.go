@@ -1,0 +1,204 @@
+package bind
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// A source is a relation in FROM, and the names of the tables in it.
+type source struct {
+	relation
+	tables []ast.Name
+}
+
+// from binds a FROM clause or a part of one. Only what is LATERAL sees the lateral scope.
+func (s scope) from(from ast.TableExpr, lateral scope) source {
+	switch from := from.(type) {
+	case nil:
+		return source{relation: relation{node: logical.OneRow()}}
+	case *ast.Join:
+		return s.join(from, lateral)
+	case *ast.Table:
+		return s.aliased(s.table(from.Name), from.Name, from.Alias)
+	case *ast.File:
+		file := File{Args: []types.Value{types.FromString(from.Path)}}
+		return s.aliased(s.open(from, file), simpleName(from, fileStem(from.Path)), from.Alias)
+	case *ast.TableFunction:
+		return s.aliased(lateral.tableFunction(from), simpleName(from, from.Name), from.Alias)
+	case *ast.DerivedTable:
+		around := s
+		if from.Lateral {
+			around = lateral
+		}
+		return s.aliased(around.query(from.Query), simpleName(from, ""), from.Alias)
+	}
+	panic(fmt.Sprintf("bind: unknown table expression %T", from))
+}
+
+func simpleName(at ast.Node, name string) ast.Name {
+	return ast.Name{Pos: at.Position(), Parts: []string{name}}
+}
+
+// fileStem returns the name by which a file goes without an alias: "orders" for data/orders.csv.gz.
+func fileStem(path string) string {
+	stem, _, _ := strings.Cut(path[strings.LastIndexAny(path, `/\`)+1:], ".")
+	return stem
+}
+
+// aliased names a relation: by its alias if it has one.
+func (s scope) aliased(r relation, name ast.Name, alias ast.Alias) source {
+	s.count(name, 1+len(r.fields))
+	original := name.Last()
+	if alias.Name != "" {
+		name = simpleName(alias, alias.Name)
+		r.rename(alias, alias.Name, namesOf(alias.Columns))
+	}
+	columns := r.columns()
+	qualify(columns, name.Last())
+	for i := range r.fields {
+		f := &r.fields[i]
+		if f.table, f.value = name.Last(), columns[i]; alias.Name != "" {
+			f.schema = ""
+		}
+	}
+	switch leaf := r.node.(type) {
+	case *logical.Scan:
+		leaf.Alias = name.Last()
+		qualify(leaf.Output, leaf.Alias)
+	case *logical.Reuse:
+		leaf.Alias = name.Last()
+		qualify(leaf.Output, leaf.Alias)
+	}
+	s.hintable = append(s.hintable, hintable{name.Last(), original, expr.SetOf(columns...), s.depth})
+	return source{r, []ast.Name{name}}
+}
+
+// qualify makes plans print columns under an alias.
+func qualify(columns []expr.Column, alias string) {
+	for i := range columns {
+		columns[i].Qualifier = alias
+	}
+}
+
+func (s scope) table(name ast.Name) relation {
+	if r, ok := s.commonTable(name); ok {
+		return r
+	}
+	schema := ""
+	if s.view != nil {
+		schema = s.view.schema
+	}
+	found, err := s.env.Catalog.Lookup(name, schema)
+	if err != nil {
+		s.suggestCommonTable(name)
+	}
+	check(name, err)
+	if found.View == nil {
+		return s.scan(found.Table)
+	}
+	r := s.expandView(name, found.View)
+	for i := range r.fields {
+		r.fields[i].schema = found.View.Schema
+	}
+	return r
+}
+
+func (s scope) suggestCommonTable(name ast.Name) {
+	var names []string
+	for entry := s.commonTables; entry != nil; entry = entry.previous {
+		names = append(names, entry.name)
+	}
+	if suggestion := diag.Suggest(name.String(), names); suggestion != "" {
+		fail(name, "table %q does not exist%s", name, suggestion)
+	}
+}
+
+func (b *binder) scan(t *table.Table) relation {
+	width := len(t.Columns)
+	scan := &logical.Scan{Table: t, Output: make([]expr.Column, width), Ordinals: make([]int, width)}
+	r := relation{node: scan, fields: make([]field, width)}
+	for i, column := range t.Columns {
+		scan.Output[i], scan.Ordinals[i] = b.newColumn(column.Name, column.Type), i
+		r.fields[i] = field{schema: t.Schema, name: column.Name, value: scan.Output[i]}
+	}
+	if i := slices.IndexFunc(t.Keys, func(key table.Key) bool { return key.Primary }); i >= 0 {
+		key := expr.SetOf(mapped(t.Keys[i].Columns, func(ordinal int) expr.Column { return scan.Output[ordinal] })...)
+		for _, column := range scan.Output {
+			b.primaryKeys[column.ID] = key
+		}
+	}
+	return r
+}
+
+func (b *binder) open(at ast.Node, file File) relation {
+	t, err := b.env.Catalog.Open(file)
+	check(at, err)
+	return b.scan(t)
+}
+
+var (
+	seriesFunctions = []string{"generate_series", "range"}
+	fileFunctions   = []string{
+		"read_csv", "read_csv_auto", "read_parquet", "read_json", "read_json_auto", "read_ndjson",
+	}
+)
+
+func (s scope) tableFunction(call *ast.TableFunction) relation {
+	if slices.Contains(seriesFunctions, call.Name) {
+		return s.series(call)
+	}
+	if !slices.Contains(fileFunctions, call.Name) {
+		fail(call, "table function %s does not exist%s", call.Name, diag.Suggest(call.Name, slices.Concat(seriesFunctions, fileFunctions)))
+	}
+	name := strings.Replace(strings.TrimSuffix(call.Name, "_auto"), "ndjson", "json", 1)
+	file := File{Function: name, Args: s.tableArguments(call), Options: map[string]types.Value{}}
+	for _, option := range call.Options {
+		file.Options[option.Name] = s.constant(option.Value, "option "+option.Name)
+	}
+	return s.open(call, file)
+}
+
+func (s scope) tableArguments(call *ast.TableFunction) []types.Value {
+	return mapped(call.Args, func(arg ast.Expr) types.Value { return s.constant(arg, "an argument of "+call.Name) })
+}
+
+// A hintable is a relation that a hint can name.
+type hintable struct {
+	alias, table string
+	columns      expr.ColumnSet
+	depth        int
+}
+
+// hint passes a block's hints on to the planner, with the relations that they name among the candidates.
+func (b *binder) hint(hints []ast.Hint, candidates []hintable) {
+	for _, hint := range hints {
+		if len(hint.Args) == 0 {
+			b.plan.Hints = append(b.plan.Hints, logical.Hint{Name: hint.Name})
+		}
+		for _, name := range hint.Args {
+			b.plan.Hints = append(b.plan.Hints, logical.Hint{Name: hint.Name, Relation: name, Columns: hinted(name, candidates)})
+		}
+	}
+}
+
+// hinted returns the columns of the outermost relation that has a name as its alias or, failing that, as its own.
+func hinted(name string, candidates []hintable) expr.ColumnSet {
+	name = name[strings.LastIndexByte(name, '.')+1:]
+	candidates = slices.SortedStableFunc(slices.Values(candidates), func(a, b hintable) int { return a.depth - b.depth })
+	i := slices.IndexFunc(candidates, func(h hintable) bool { return strings.EqualFold(h.alias, name) })
+	if i < 0 {
+		i = slices.IndexFunc(candidates, func(h hintable) bool { return strings.EqualFold(h.table, name) })
+	}
+	if i < 0 {
+		return nil
+	}
+	return candidates[i].columns
+}

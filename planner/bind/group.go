@@ -1,0 +1,199 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/minisql/minisql/internal/aggregate"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// grouping is what a block groups by, and what it computes for each group.
+type grouping struct {
+	keys []groupKey
+	// sets has the positions in keys of each grouping set. A plain GROUP BY has one set.
+	sets    [][]int
+	calls   []*call
+	flags   []groupingCall
+	results expr.ColumnSet // of calls and flags
+}
+
+type groupKey struct {
+	value         expr.Expr
+	input, output expr.Column // they differ only if there are several sets
+}
+
+// A groupingCall is a call of GROUPING, which has a bit for each argument that a row's set leaves out.
+type groupingCall struct {
+	output expr.Column
+	args   []*term
+}
+
+func (g *grouping) position(e expr.Expr) int {
+	// A volatile expression is the same only as itself.
+	return slices.IndexFunc(g.keys, func(key groupKey) bool { return key.value == e || expr.Same(key.value, e) })
+}
+
+func (g *grouping) add(e expr.Expr) int {
+	if i := g.position(e); i >= 0 {
+		return i
+	}
+	g.keys = append(g.keys, groupKey{value: e})
+	return len(g.keys) - 1
+}
+
+func (b *block) isGrouped() bool {
+	return b.syntax.GroupBy != nil || b.grouping.keys != nil || b.having != nil || !b.grouping.results.IsEmpty()
+}
+
+func (b *block) bindGroupBy() {
+	b.grouping.sets = [][]int{nil}
+	for _, e := range b.syntax.GroupBy {
+		b.grouping.sets = product(e, b.grouping.sets, b.groupingSets(e))
+	}
+	if !b.syntax.GroupByAll {
+		return
+	}
+	computed := b.grouping.results.Union(b.windowing.results)
+	for _, item := range b.items {
+		if reads := b.reads(item.value); !reads.IsEmpty() && !reads.Intersects(computed) {
+			b.grouping.sets[0] = append(b.grouping.sets[0], b.grouping.add(item.value))
+		}
+	}
+}
+
+// groupKey binds one key. Unlike in ORDER BY, a name is a column of FROM before it is an item.
+func (b *block) groupKey(e ast.Expr) int {
+	s := b.in("GROUP BY", 0)
+	if column, ok := e.(*ast.Column); !ok || findField(b.fields, column.Name) < 0 {
+		if item := b.itemFor(e, s.clause); item != nil {
+			return b.grouping.add(s.admit(e, item.value))
+		}
+	}
+	return b.grouping.add(s.bind(e))
+}
+
+// admit returns an item's value, which must have nothing that the clause forbids.
+func (s scope) admit(at ast.Node, value expr.Expr) expr.Expr {
+	reads := s.reads(value)
+	if reads.Intersects(s.block.grouping.results) {
+		s.require(at, aggregates)
+	}
+	if reads.Intersects(s.block.windowing.results) {
+		s.require(at, windows)
+	}
+	return value
+}
+
+func (s scope) require(at ast.Node, feature features) {
+	if s.allows&feature == 0 {
+		kind := map[features]string{aggregates: "aggregate", windows: "window"}[feature]
+		fail(at, "%s functions are not allowed in %s", kind, s.clause)
+	}
+}
+
+// group returns n's groups, and rewrites the block's terms to read them.
+func (b *block) group(n logical.Node) logical.Node {
+	g, p := &b.grouping, b.project(n)
+	l := lifter{block: b, input: p.produced, lifted: map[*step]bool{}}
+	for i := range g.keys {
+		b.placeKey(&g.keys[i], p.column(g.keys[i].value))
+	}
+	for _, item := range b.items {
+		if i := g.position(item.value); i >= 0 {
+			item.value = g.keys[i].output
+		}
+	}
+	for _, t := range b.terms {
+		l.term = t
+		t.value = l.lift(t.value)
+	}
+	calls := mapped(g.calls, p.aggregate)
+	if len(g.sets) > 1 {
+		return b.unionOfSets(p.extended(), calls)
+	}
+	keys := mapped(g.keys, func(key groupKey) expr.Column { return key.input })
+	n = &logical.Aggregate{Input: p.extended(), Keys: keys, Calls: calls}
+	return logical.Extend(n, mapped(g.flags, func(flag groupingCall) expr.Assignment {
+		return expr.Assignment{Column: flag.output, Value: g.flagValue(flag, g.sets[0])}
+	})...)
+}
+
+func (b *block) placeKey(key *groupKey, input expr.Column) {
+	if key.input, key.output = input, input; len(b.grouping.sets) > 1 {
+		key.output = b.plan.Like(input)
+	}
+}
+
+// A lifter rewrites expressions over a block's rows to read its groups.
+type lifter struct {
+	*block
+	input  expr.ColumnSet
+	lifted map[*step]bool
+	term   *term // the one being rewritten
+}
+
+func (l *lifter) lift(e expr.Expr) expr.Expr {
+	// A constant that happens to equal a key is still a constant.
+	if i := l.grouping.position(e); i >= 0 && !expr.Reads(e).IsEmpty() {
+		return l.grouping.keys[i].output
+	}
+	switch e := e.(type) {
+	case *expr.Call:
+		lifted := *e
+		lifted.Args = mapped(e.Args, l.lift)
+		return &lifted
+	case expr.Column:
+		if l.input.Has(e.ID) {
+			return l.dependentKey(e)
+		}
+		if pending := l.pending[e.ID]; pending != nil && !l.lifted[pending] {
+			l.lifted[pending] = true
+			logical.Walk(pending.node, func(n logical.Node) {
+				logical.EachExpression(n, func(e *expr.Expr) { *e = l.lift(*e) })
+			})
+		}
+	}
+	return e
+}
+
+// dependentKey makes a key of a column whose table's primary key is in every set, which changes no group.
+func (l *lifter) dependentKey(column expr.Column) expr.Column {
+	g := &l.grouping
+	if slices.ContainsFunc(g.keys, func(key groupKey) bool { return key.output.ID == column.ID }) {
+		return column
+	}
+	primaryKey := l.primaryKeys[column.ID]
+	for _, set := range g.sets {
+		keys := mapped(set, func(i int) expr.Column { return g.keys[i].input })
+		if primaryKey == nil || !primaryKey.SubsetOf(expr.SetOf(keys...)) {
+			l.failUngrouped(column)
+		}
+	}
+	position := g.add(column)
+	l.placeKey(&g.keys[position], column)
+	for i, set := range g.sets {
+		g.sets[i] = append(slices.Clip(set), position)
+	}
+	return g.keys[position].output
+}
+
+func (l *lifter) failUngrouped(column expr.Column) {
+	name := column.Name
+	if i := slices.IndexFunc(l.fields, func(f field) bool { return !f.hidden && expr.Reads(f.value).Has(column.ID) }); i >= 0 {
+		name = l.fields[i].name
+	}
+	at := l.term.syntax
+	if e, ok := at.(ast.Expr); ok {
+		ast.Inspect(e, func(e ast.Expr) bool {
+			if mention, ok := e.(*ast.Column); ok && strings.EqualFold(mention.Last(), name) {
+				at = mention
+			}
+			call, isCall := e.(*ast.Call)
+			return !isCall || call.Over != nil || !aggregate.Is(call.Name)
+		})
+	}
+	fail(at, "column %q must appear in the GROUP BY clause or be used in an aggregate function", name)
+}

@@ -1,0 +1,173 @@
+package bind
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// joinKinds has the plan's kind for each written one, and whether the inputs change places.
+var joinKinds = [...]struct {
+	kind    logical.JoinKind
+	swapped bool
+}{
+	ast.InnerJoin:     {logical.Inner, false},
+	ast.CrossJoin:     {logical.Inner, false},
+	ast.LeftJoin:      {logical.Left, false},
+	ast.RightJoin:     {logical.Left, true},
+	ast.FullJoin:      {logical.Full, false},
+	ast.LeftSemiJoin:  {logical.Semi, false},
+	ast.RightSemiJoin: {logical.Semi, true},
+	ast.LeftAntiJoin:  {logical.Anti, false},
+	ast.RightAntiJoin: {logical.Anti, true},
+}
+
+func (s scope) join(syntax *ast.Join, lateral scope) source {
+	left := s.from(syntax.Left, lateral)
+	right := s.from(syntax.Right, lateral.over(left.relation).in("FROM", 0))
+	checkDistinctTables(left.tables, right.tables)
+
+	how := joinKinds[syntax.Kind]
+	join := &logical.Join{Kind: how.kind, Left: left.node, Right: right.node}
+	if (how.swapped || how.kind == logical.Full) && !logical.Correlation(join).IsEmpty() {
+		fail(syntax, "the right side of a RIGHT or FULL join cannot refer to its left side")
+	}
+	keys := usingKeys(syntax, left.fields, right.fields)
+	join.Conditions = mapped(keys, func(key usingKey) expr.Expr { return s.call(key, expr.Equal, key.left.value, key.right.value) })
+	if syntax.On != nil {
+		on := s.over(left.relation, right.relation).in("JOIN conditions", 0)
+		join.Conditions = conjuncts(on.condition(syntax.On, "ON"))
+	}
+	joined := left
+	if how.swapped {
+		join.Left, join.Right, joined = join.Right, join.Left, right
+	}
+	if how.kind.Pairs() {
+		merged := mapped(keys, func(key usingKey) field { return s.merge(key, syntax.Kind) })
+		joined.fields, joined.tables = append(left.fields, right.fields...), append(left.tables, right.tables...)
+		joined.fields = slices.Insert(joined.fields, 0, merged...)
+	}
+	joined.node, joined.order = s.withSubqueries(syntax, join), nil
+	return joined
+}
+
+func checkDistinctTables(left, right []ast.Name) {
+	for _, b := range right {
+		for _, a := range left {
+			inOtherSchemas := a.Qualifier() != "" && b.Qualifier() != "" && !strings.EqualFold(a.Qualifier(), b.Qualifier())
+			if strings.EqualFold(a.Last(), b.Last()) && b.Last() != "" && !inOtherSchemas {
+				fail(b, "table name %q is used twice in FROM: give one an alias", b.Last())
+			}
+		}
+	}
+}
+
+// A usingKey is a pair of fields that USING or NATURAL equates.
+type usingKey struct {
+	diag.Pos
+	left, right *field
+}
+
+func usingKeys(join *ast.Join, left, right []field) (keys []usingKey) {
+	names := join.Using
+	if join.Natural {
+		names = commonNames(join, left, right)
+	}
+	for _, name := range names {
+		key := usingKey{name.Pos, usingField(name, left, "left"), usingField(name, right, "right")}
+		if slices.ContainsFunc(keys, func(other usingKey) bool { return other.left == key.left }) {
+			fail(name, "column %q appears twice in USING", name.Name)
+		}
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+func commonNames(join *ast.Join, left, right []field) (names []ast.Ident) {
+	for _, f := range left {
+		if !f.hidden && slices.ContainsFunc(right, func(g field) bool { return !g.hidden && strings.EqualFold(f.name, g.name) }) {
+			names = append(names, ast.Ident{Pos: join.Pos, Name: f.name})
+		}
+	}
+	return names
+}
+
+func usingField(name ast.Ident, fields []field, side string) *field {
+	i := findField(fields, simpleName(name, name.Name))
+	if i < 0 {
+		suggestion := diag.Suggest(name.Name, scope{fields: fields}.names(nil))
+		fail(name, "column %q of USING does not exist in the %s table%s", name.Name, side, suggestion)
+	}
+	return &fields[i]
+}
+
+// merge hides a key's two fields, and returns the one that stands for both.
+func (s scope) merge(key usingKey, kind ast.JoinKind) field {
+	key.left.hidden, key.right.hidden = true, true
+	values := s.unify(key, "USING", []expr.Expr{key.left.value, key.right.value})
+	merged := field{name: key.left.name, value: values[0]}
+	switch kind {
+	case ast.RightJoin:
+		merged.value = values[1]
+	case ast.FullJoin:
+		merged.value = s.call(key, expr.Coalesce, values...)
+	}
+	return merged
+}
+
+// withSubqueries attaches the subqueries of a join's conditions. One that reads a
+// single input is joined to that input. One that reads both needs the pairs.
+func (b *binder) withSubqueries(at ast.Node, join *logical.Join) logical.Node {
+	if join.Kind != logical.Inner {
+		b.attachToInputs(join)
+	}
+	plain, needy := b.byNeedOfSteps(join.Conditions)
+	switch {
+	case needy == nil:
+		return join
+	case join.Kind == logical.Inner:
+		join.Conditions = plain
+		return b.where(join, needy...)
+	case join.Kind == logical.Full:
+		return b.fullAsUnion(at, join)
+	}
+	return b.dependent(join.Kind, join.Left, join.Right, join.Conditions)
+}
+
+func (b *binder) attachToInputs(join *logical.Join) {
+	for _, pending := range b.steps(join.Conditions...) {
+		switch {
+		case !pending.reads.Intersects(logical.Produces(join.Right)):
+			join.Left = b.attachStep(join.Left, pending)
+		case !pending.reads.Intersects(logical.Produces(join.Left)):
+			join.Right = b.attachStep(join.Right, pending)
+		}
+	}
+}
+
+// dependent joins each left row to the right rows that pass the conditions for it.
+func (b *binder) dependent(kind logical.JoinKind, left, right logical.Node, conditions []expr.Expr) logical.Node {
+	return &logical.Join{Kind: kind, Left: left, Right: b.where(right, conditions...)}
+}
+
+// fullAsUnion writes a full join, which cannot be dependent, as a left join and the
+// right rows that match nothing. Both are copies, and the union takes over the join's columns.
+func (b *binder) fullAsUnion(at ast.Node, join *logical.Join) logical.Node {
+	union, pending := &logical.Union{Output: join.Columns()}, maps.Clone(b.pending)
+	addArm := func(n logical.Node, columns []expr.Column) {
+		n, columns = b.clone(at, n, columns)
+		union.Arms = append(union.Arms, logical.Arm{Input: n, Columns: columns})
+	}
+	addArm(b.dependent(logical.Left, join.Left, join.Right, join.Conditions), union.Output)
+
+	b.pending = pending
+	unmatched := b.project(b.dependent(logical.Anti, join.Right, join.Left, join.Conditions))
+	padding := mapped(join.Left.Columns(), func(c expr.Column) expr.Column { return unmatched.assign(c.Name, null(c.Type())) })
+	addArm(unmatched.extended(), append(padding, join.Right.Columns()...))
+	return union
+}

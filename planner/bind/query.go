@@ -1,0 +1,194 @@
+package bind
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+func (s scope) query(query *ast.Query) (r relation) {
+	s = s.with(query)
+	if block, ok := query.Body.(*ast.Select); ok {
+		r = s.selectBlock(block, query.OrderBy)
+	} else if r = s.body(query.Body); query.OrderBy != nil {
+		star := &ast.Select{Pos: query.Pos, Items: []ast.SelectItem{{Expr: &ast.Star{Pos: query.Pos}}}}
+		r = s.selectFrom(r, star, query.OrderBy)
+	}
+	offset, count := s.rowCount(query.Offset, "OFFSET", 0), s.rowCount(query.Limit, "LIMIT", logical.NoLimit)
+	if offset != 0 || count != logical.NoLimit {
+		r.node = &logical.Limit{Input: r.sorted(), Offset: offset, Count: count}
+	}
+	return r
+}
+
+func (s scope) body(body ast.QueryBody) relation {
+	switch body := body.(type) {
+	case *ast.Query:
+		return s.query(body)
+	case *ast.Select:
+		return s.selectBlock(body, nil)
+	case *ast.Values:
+		return s.values(body)
+	case *ast.SetOperation:
+		return s.setOperation(body)
+	}
+	panic(fmt.Sprintf("bind: unknown query body %T", body))
+}
+
+// rowCount returns the number in a LIMIT or an OFFSET. NULL is as good as none.
+func (s scope) rowCount(e ast.Expr, clause string, otherwise int64) int64 {
+	if e == nil {
+		return otherwise
+	}
+	count := s.wholeNumber(e, clause)
+	if count.Null {
+		return otherwise
+	}
+	return count.Word
+}
+
+// wholeNumber returns a constant BIGINT that is not negative.
+func (s scope) wholeNumber(e ast.Expr, what string) types.Value {
+	value := s.constant(e, what)
+	if t := value.Type; !t.IsNumeric() && !t.IsString() && t != types.Unknown {
+		fail(e, "%s must be a number, not %s", what, t)
+	}
+	value = evaluate(e, s.cast(e, constant(value), types.BigInt))
+	if !value.Null && value.Word < 0 {
+		fail(e, "%s must not be negative", what)
+	}
+	return value
+}
+
+func (s scope) values(values *ast.Values) relation {
+	s = s.over().in("VALUES", 0)
+	rows := mapped(values.Rows, s.bindAll)
+	columns := make([]expr.Column, len(rows[0]))
+	for i := range columns {
+		t := s.commonType(values, "VALUES", mapped(rows, func(row []expr.Expr) expr.Expr { return row[i] }))
+		for j, row := range rows {
+			row[i] = s.cast(values.Rows[j][i], row[i], t)
+		}
+		columns[i] = s.newColumn(fmt.Sprint("column", i+1), t)
+	}
+	return s.rows(columns, rows)
+}
+
+// rows returns a relation of the given rows. Each that reads a column is an arm of a union.
+func (b *binder) rows(columns []expr.Column, rows [][]expr.Expr) relation {
+	fixed, union := &logical.Values{Output: columns}, &logical.Union{Output: columns}
+	for _, row := range rows {
+		if expr.Reads(row...).IsEmpty() {
+			fixed.Rows = append(fixed.Rows, row)
+			continue
+		}
+		p := b.project(logical.OneRow())
+		arm := mapped(row, p.column)
+		union.Arms = append(union.Arms, logical.Arm{Input: p.only(arm...), Columns: arm})
+	}
+	if union.Arms == nil {
+		return relation{node: fixed, fields: fieldsOf(columns)}
+	}
+	if fixed.Rows != nil {
+		fixed.Output = b.plan.AllLike(columns)
+		union.Arms = slices.Insert(union.Arms, 0, logical.Arm{Input: fixed, Columns: fixed.Output})
+	}
+	return relation{node: union, fields: fieldsOf(columns)}
+}
+
+func (s scope) setOperation(operation *ast.SetOperation) relation {
+	operands := mapped(setOperands(operation, nil), s.body)
+	arms := s.align(operation, operands)
+	result := arms[0]
+	if operation.Op == ast.Union {
+		union := &logical.Union{Output: s.plan.AllLike(result.Columns), Arms: arms}
+		result = logical.Arm{Input: union, Columns: union.Output}
+	} else {
+		result.Input = s.match(operation, arms[0], arms[1])
+	}
+	if !operation.All {
+		result.Input = &logical.Aggregate{Input: result.Input, Keys: slices.Clone(result.Columns)}
+	}
+	fields := operands[0].fields
+	for i := range fields {
+		fields[i].value = result.Columns[i]
+	}
+	return relation{node: result.Input, fields: fields}
+}
+
+// setOperands appends an operation's two operands or, for a chain of unions that can be one, all of theirs.
+func setOperands(operation *ast.SetOperation, operands []ast.QueryBody) []ast.QueryBody {
+	for _, operand := range []ast.QueryBody{operation.Left, operation.Right} {
+		inner, ok := operand.(*ast.SetOperation)
+		if ok && operation.Op == ast.Union && inner.Op == ast.Union && (inner.All || !operation.All) {
+			operands = setOperands(inner, operands)
+		} else {
+			operands = append(operands, operand)
+		}
+	}
+	return operands
+}
+
+// align casts the operands' columns to the types that they have in common.
+func (s scope) align(operation *ast.SetOperation, operands []relation) []logical.Arm {
+	width := len(operands[0].fields)
+	rows := mapped(operands, func(r relation) []expr.Expr {
+		if len(r.fields) != width {
+			fail(operation, "the queries of %s must be equally wide, but have %d and %s", operation.Op, width, counted(len(r.fields), "column"))
+		}
+		return r.literalsOrColumns()
+	})
+	common := make([]types.Type, width)
+	for i := range common {
+		common[i] = s.commonType(operation, string(operation.Op), mapped(rows, func(row []expr.Expr) expr.Expr { return row[i] }))
+	}
+	arms := make([]logical.Arm, len(operands))
+	for j, operand := range operands {
+		p, columns := s.project(operand.node), operand.columns()
+		for i, column := range columns {
+			if column.Type() != common[i] {
+				columns[i] = p.assign(column.Name, s.cast(operation, rows[j][i], common[i]))
+			}
+		}
+		arms[j] = logical.Arm{Input: p.extended(), Columns: columns}
+	}
+	return arms
+}
+
+// literalsOrColumns returns the fields' values, with a literal in place of a column that
+// holds one, so that SELECT '2020-01-01' can still take the type that its place asks for.
+func (r relation) literalsOrColumns() []expr.Expr {
+	values := r.values()
+	project, ok := r.node.(*logical.Project)
+	if !ok {
+		return values
+	}
+	assigned := logical.Substituting(project.Assignments)
+	for i, column := range r.columns() {
+		if literal, ok := assigned[column.ID].(expr.Constant); ok {
+			values[i] = literal
+		}
+	}
+	return values
+}
+
+// match returns the left rows that INTERSECT or EXCEPT keeps. Under ALL, equal rows
+// are numbered on each side, so that each is matched at most once.
+func (b *binder) match(operation *ast.SetOperation, left, right logical.Arm) logical.Node {
+	join := &logical.Join{Kind: logical.Semi, Left: left.Input, Right: right.Input}
+	if operation.Op == ast.Except {
+		join.Kind = logical.Anti
+	}
+	join.Conditions = logical.Matching(left.Columns, right.Columns)
+	if operation.All {
+		var leftNumber, rightNumber expr.Column
+		join.Left, leftNumber = b.plan.Number(join.Left, slices.Clone(left.Columns), nil)
+		join.Right, rightNumber = b.plan.Number(join.Right, slices.Clone(right.Columns), nil)
+		join.Conditions = append(join.Conditions, logical.Test(expr.Equal, leftNumber, rightNumber))
+	}
+	return join
+}

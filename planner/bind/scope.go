@@ -1,0 +1,223 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// A relation is a plan whose columns have names.
+type relation struct {
+	node   logical.Node
+	fields []field
+	// order is how the rows are to be sorted if a LIMIT or the user sees them.
+	order []expr.SortKey
+}
+
+// A field is a value that a name can refer to. Those of a query are distinct columns.
+type field struct {
+	schema, table, name string
+	synonym             string // serves where no field has it as its name
+	value               expr.Expr
+	hidden              bool // by USING: only a qualified name finds it
+}
+
+func (f field) column() expr.Column { return f.value.(expr.Column) }
+
+func (f field) qualifiedName() string { return strings.TrimPrefix(f.table+"."+f.name, ".") }
+
+// isIn reports whether a qualifier, which may be empty, reaches the field.
+func (f *field) isIn(qualifier []string) bool {
+	switch len(qualifier) {
+	case 0:
+		return !f.hidden
+	case 1:
+		return strings.EqualFold(f.table, qualifier[0])
+	}
+	return len(qualifier) == 2 && strings.EqualFold(f.schema, qualifier[0]) && strings.EqualFold(f.table, qualifier[1])
+}
+
+func fieldsOf(columns []expr.Column) []field {
+	return mapped(columns, func(column expr.Column) field { return field{name: column.Name, value: column} })
+}
+
+func (r relation) columns() []expr.Column { return mapped(r.fields, field.column) }
+
+func (r relation) values() []expr.Expr {
+	return mapped(r.fields, func(f field) expr.Expr { return f.value })
+}
+
+// sorted returns the plan with its order carried out.
+func (r relation) sorted() logical.Node {
+	if len(r.order) == 0 || slices.EqualFunc(logical.Ordering(r.node), r.order, sameSortKey) {
+		return r.node
+	}
+	return &logical.Sort{Input: r.node, Keys: r.order}
+}
+
+func sameSortKey(a, b expr.SortKey) bool {
+	return a.Column.ID == b.Column.ID && a.Descending == b.Descending && a.NullsFirst == b.NullsFirst
+}
+
+// rename gives new names to the first fields.
+func (r relation) rename(at ast.Node, table string, names []string) {
+	if len(names) > len(r.fields) {
+		fail(at, "%q has %s, but %d names are given", table, counted(len(r.fields), "column"), len(names))
+	}
+	for i, name := range names {
+		r.fields[i].name, r.fields[i].synonym = name, ""
+	}
+}
+
+func namesOf(idents []ast.Ident) []string {
+	return mapped(idents, func(ident ast.Ident) string { return ident.Name })
+}
+
+// A scope is a place in a query. It is passed by value, so that a change reaches only inward.
+type scope struct {
+	*binder
+	outer *scope
+	depth int
+
+	commonTables *commonTable
+	view         *expansion // the innermost view that is being expanded
+
+	fields []field
+	// inputs produce the fields, and so prove which are never NULL.
+	inputs []logical.Node
+	block  *block
+
+	clause      string // for errors
+	allows      features
+	conditional bool // only some rows need the value, as in a branch of CASE
+}
+
+// features is a set of the things that only some clauses may hold.
+type features uint8
+
+const (
+	aggregates features = 1 << iota
+	windows
+	aliases // of the select list
+)
+
+// over returns a scope inside s that sees the fields of the given relations.
+func (s scope) over(relations ...relation) scope {
+	inner := scope{binder: s.binder, outer: &s, depth: s.depth + 1, commonTables: s.commonTables, view: s.view}
+	for i, r := range relations {
+		inner.inputs = append(inner.inputs, r.node)
+		if i == 0 {
+			inner.fields = r.fields
+		} else {
+			inner.fields = append(inner.fields, r.fields...)
+		}
+	}
+	return inner
+}
+
+func (s scope) in(clause string, allows features) scope {
+	s.clause, s.allows = clause, allows
+	return s
+}
+
+// column resolves a name, from the innermost scope outward. An alias never hides a column.
+func (s scope) column(name ast.Name) expr.Expr {
+	qualifier := name.Parts[:len(name.Parts)-1]
+	for level := &s; level != nil; level = level.outer {
+		if i := findField(level.fields, name); i >= 0 {
+			return level.fields[i].value
+		}
+		if len(qualifier) > 0 && level.hasTable(qualifier) {
+			fail(name, "column %q does not exist%s", name, diag.Suggest(name.Last(), level.names(qualifier)))
+		}
+	}
+	if len(qualifier) > 0 {
+		s.failNoTable(name, qualifier)
+	}
+	if s.allows&aliases != 0 {
+		if item := s.block.itemNamed(name); item != nil {
+			item.value = s.once(s.admit(name, item.value))
+			return item.value
+		}
+	}
+	fail(name, "column %q does not exist%s", name, diag.Suggest(name.Last(), s.names(nil)))
+	return nil
+}
+
+// findField returns the position of the one field that has a name, or -1.
+func findField(fields []field, name ast.Name) int {
+	qualifier, last := name.Parts[:len(name.Parts)-1], name.Last()
+	found, bySynonym := -1, -1
+	for i := range fields {
+		switch f := &fields[i]; {
+		case strings.EqualFold(f.name, last) && f.isIn(qualifier):
+			if found >= 0 {
+				failAmbiguous(name, fields[found], *f)
+			}
+			found = i
+		case f.synonym != "" && strings.EqualFold(f.synonym, last) && f.isIn(qualifier):
+			bySynonym = i
+		}
+	}
+	if found < 0 {
+		return bySynonym
+	}
+	return found
+}
+
+func failAmbiguous(name ast.Name, a, b field) {
+	if a.table == b.table || a.table == "" || b.table == "" {
+		fail(name, "column %q is ambiguous: two columns have that name", name)
+	}
+	fail(name, "column %q is ambiguous: write %s or %s", name, a.qualifiedName(), b.qualifiedName())
+}
+
+func (s scope) hasTable(qualifier []string) bool {
+	return slices.ContainsFunc(s.fields, func(f field) bool { return f.isIn(qualifier) })
+}
+
+// names returns what a misspelt column might have meant.
+func (s scope) names(qualifier []string) (names []string) {
+	for level := &s; level != nil; level = level.outer {
+		for _, f := range level.fields {
+			if f.isIn(qualifier) {
+				names = append(names, strings.Join(append(slices.Clip(qualifier), f.name), "."))
+			}
+		}
+	}
+	if s.allows&aliases != 0 && len(qualifier) == 0 {
+		names = append(names, mapped(s.block.items, func(i item) string { return i.name })...)
+	}
+	return names
+}
+
+func (s scope) failNoTable(at ast.Node, qualifier []string) {
+	name := strings.Join(qualifier, ".")
+	var tables []string
+	for level := &s; level != nil; level = level.outer {
+		for _, f := range level.fields {
+			tables = append(tables, f.table)
+		}
+	}
+	for _, h := range s.hintable {
+		if strings.EqualFold(h.table, name) && h.alias != h.table && slices.Contains(tables, h.alias) {
+			fail(at, "table %q goes by its alias here; did you mean %s?", name, h.alias)
+		}
+	}
+	fail(at, "no table %q can be seen from here%s", name, diag.Suggest(name, slices.Compact(tables)))
+}
+
+// neverNull reports whether e is provably not NULL in this scope.
+func (s scope) neverNull(e expr.Expr) bool {
+	var notNull expr.ColumnSet
+	for level := &s; level != nil; level = level.outer {
+		for _, input := range level.inputs {
+			notNull = notNull.Union(logical.NotNull(input))
+		}
+	}
+	return logical.NeverNull(e, notNull)
+}

@@ -1,0 +1,279 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// A block is a SELECT. All its clauses are bound over the rows of FROM, and only
+// then, once it is known whether those are grouped, is its plan built.
+type block struct {
+	scope
+	syntax *ast.Select
+
+	items           []item
+	having, qualify *term
+	order           []ordering
+	distinctOn      []*term
+
+	grouping  grouping
+	windowing windowing
+	// terms is everything that is computed after grouping.
+	terms []*term
+}
+
+// A term is an expression whose value grouping may yet rewrite.
+type term struct {
+	value  expr.Expr
+	syntax ast.Node
+}
+
+// An item is one column of the select list.
+type item struct {
+	*term
+	name, synonym string
+}
+
+// An ordering is a sort key that has yet to become a column.
+type ordering struct {
+	*term
+	descending, nullsFirst bool
+}
+
+func (o ordering) on(column expr.Column) expr.SortKey {
+	return expr.SortKey{Column: column, Descending: o.descending, NullsFirst: o.nullsFirst}
+}
+
+func (s scope) selectBlock(syntax *ast.Select, orderBy []ast.OrderItem) relation {
+	first := len(s.hintable)
+	r := s.selectFrom(s.from(syntax.From, s).relation, syntax, orderBy)
+	s.hint(syntax.Hints, s.hintable[first:])
+	return r
+}
+
+func (s scope) selectFrom(from relation, syntax *ast.Select, orderBy []ast.OrderItem) relation {
+	b := &block{scope: s.over(from), syntax: syntax}
+	b.block = b
+	n := from.node
+	if syntax.Where != nil {
+		n = b.where(n, b.in("WHERE", 0).condition(syntax.Where, "WHERE"))
+	}
+	b.inputs = []logical.Node{n}
+	if slices.ContainsFunc(syntax.GroupBy, isGrouping) {
+		b.inputs = nil // grouping sets put NULLs in any key
+	}
+	b.bindClauses(orderBy)
+
+	if b.isGrouped() {
+		n, from.order = b.group(n), nil
+	}
+	n = b.filter(b.computeWindows(b.filter(n, b.having)), b.qualify)
+	return b.output(n, from.order)
+}
+
+func (b *block) bindClauses(orderBy []ast.OrderItem) {
+	b.nameWindows()
+	for _, selected := range b.syntax.Items {
+		b.bindItem(selected)
+	}
+	b.bindGroupBy()
+	b.having = b.clauseTerm(b.syntax.Having, "HAVING", aggregates|aliases)
+	b.qualify = b.clauseTerm(b.syntax.Qualify, "QUALIFY", aggregates|windows|aliases)
+	for _, key := range b.syntax.DistinctOn {
+		b.distinctOn = append(b.distinctOn, b.outputTerm(key, "DISTINCT ON"))
+	}
+	for _, key := range orderBy {
+		b.bindOrder(key)
+	}
+	b.checkUnusedWindows()
+}
+
+func (b *block) newTerm(value expr.Expr, syntax ast.Node) *term {
+	b.terms = append(b.terms, &term{value, syntax})
+	return b.terms[len(b.terms)-1]
+}
+
+func (b *block) clauseTerm(condition ast.Expr, clause string, allows features) *term {
+	if condition == nil {
+		return nil
+	}
+	return b.newTerm(b.in(clause, allows).condition(condition, clause), condition)
+}
+
+func (b *block) filter(n logical.Node, condition *term) logical.Node {
+	if condition == nil {
+		return n
+	}
+	return b.where(n, condition.value)
+}
+
+func (b *block) bindItem(selected ast.SelectItem) {
+	if star, ok := selected.Expr.(*ast.Star); ok {
+		for _, f := range b.expandStar(star) {
+			b.items = append(b.items, item{b.newTerm(f.value, star), f.name, f.synonym})
+		}
+		return
+	}
+	bound := item{term: b.newTerm(b.in("SELECT", aggregates|windows).bind(selected.Expr), selected.Expr)}
+	if column, ok := selected.Expr.(*ast.Column); ok {
+		bound.name = cmp.Or(selected.Alias.Name, column.Last())
+	} else if bound.name = selected.Alias.Name; bound.name == "" {
+		bound.name, bound.synonym = selected.Text, postgresName(selected.Expr)
+	}
+	b.items = append(b.items, bound)
+}
+
+// postgresName returns what PostgreSQL calls a column without an alias: "count" for count(*).
+func postgresName(e ast.Expr) string {
+	switch e := e.(type) {
+	case *ast.Column:
+		return e.Last()
+	case *ast.Cast:
+		return postgresName(e.Operand)
+	case *ast.Call:
+		return e.Name
+	}
+	return ""
+}
+
+func (s scope) expandStar(star *ast.Star) (fields []field) {
+	level := &s
+	for star.Table != nil && !level.hasTable(star.Table) {
+		if level = level.outer; level == nil {
+			s.failNoTable(star, star.Table)
+		}
+	}
+	fields = slices.DeleteFunc(slices.Clone(level.fields), func(f field) bool { return !f.isIn(star.Table) })
+	if len(fields) == 0 {
+		fail(star, "SELECT * needs a FROM clause")
+	}
+	for _, name := range star.Exclude {
+		isNamed := func(f field) bool { return strings.EqualFold(f.name, name.Name) }
+		if !slices.ContainsFunc(fields, isNamed) {
+			fail(name, "column %q of EXCLUDE does not exist%s", name.Name, diag.Suggest(name.Name, s.names(nil)))
+		}
+		if fields = slices.DeleteFunc(fields, isNamed); len(fields) == 0 {
+			fail(name, "EXCLUDE leaves no column")
+		}
+	}
+	return fields
+}
+
+// itemNamed returns the item that has a name, or nil.
+func (b *block) itemNamed(name ast.Name) (found *term) {
+	for _, item := range b.items {
+		if !strings.EqualFold(item.name, name.Last()) {
+			continue
+		}
+		if found != nil && !expr.Same(found.value, item.value) {
+			fail(name, "column %q is ambiguous: two items of the select list have that name", name)
+		}
+		found = cmp.Or(found, item.term)
+	}
+	if found != nil || findField(b.fields, name) >= 0 {
+		return found
+	}
+	if i := slices.IndexFunc(b.items, func(item item) bool { return strings.EqualFold(item.synonym, name.Last()) }); i >= 0 {
+		return b.items[i].term
+	}
+	return nil
+}
+
+// itemFor returns the item that a key refers to by its position or its bare name, or nil.
+func (b *block) itemFor(key ast.Expr, clause string) *term {
+	switch key := key.(type) {
+	case *ast.Column:
+		if len(key.Parts) == 1 {
+			return b.itemNamed(key.Name)
+		}
+	case *ast.Literal:
+		position, err := strconv.Atoi(key.Text)
+		if err != nil || key.Kind != ast.Number {
+			fail(key, "a constant in %s must be a position in the select list", clause)
+		}
+		if position < 1 || position > len(b.items) {
+			fail(key, "%s position %d is not in the select list, which has %s", clause, position, counted(len(b.items), "column"))
+		}
+		return b.items[position-1].term
+	}
+	return nil
+}
+
+// outputTerm binds a key of ORDER BY or DISTINCT ON, to an item if it can.
+func (b *block) outputTerm(key ast.Expr, clause string) *term {
+	if found := b.itemFor(key, clause); found != nil {
+		return found
+	}
+	value := b.in(clause, aggregates|windows|aliases).bind(key)
+	if i := slices.IndexFunc(b.items, func(item item) bool { return expr.Same(item.value, value) }); i >= 0 {
+		return b.items[i].term
+	}
+	if b.syntax.Distinct {
+		fail(key, "with SELECT DISTINCT, what ORDER BY sorts by must be in the select list")
+	}
+	return b.newTerm(value, key)
+}
+
+func (b *block) bindOrder(key ast.OrderItem) {
+	add := func(t *term) {
+		if !slices.ContainsFunc(b.order, func(earlier ordering) bool { return earlier.term == t }) {
+			b.order = append(b.order, ordering{t, key.Descending, key.NullsFirst})
+		}
+	}
+	if star, ok := key.Expr.(*ast.Star); !ok || star.Table != nil {
+		add(b.outputTerm(key.Expr, "ORDER BY"))
+		return
+	}
+	for _, item := range b.items {
+		add(item.term)
+	}
+}
+
+// output computes the select list, and removes duplicates. Without an ORDER BY, rows keep the order that FROM gave them.
+func (b *block) output(n logical.Node, inherited []expr.SortKey) (r relation) {
+	p, columns := b.project(n), map[*term]expr.Column{}
+	var taken expr.ColumnSet
+	for _, item := range b.items {
+		column, ok := p.existing(item.value)
+		if !ok || taken.Has(column.ID) {
+			column = p.assign(item.name, item.value)
+		}
+		taken.Add(column.ID)
+		columns[item.term] = column
+		r.fields = append(r.fields, field{name: item.name, synonym: item.synonym, value: column})
+	}
+	columnOf := func(t *term) expr.Column {
+		if column, ok := columns[t]; ok {
+			return column
+		}
+		return p.column(t.value)
+	}
+	r.order = mapped(b.order, func(o ordering) expr.SortKey { return o.on(columnOf(o.term)) })
+	if len(r.order) == 0 && !b.syntax.Distinct {
+		r.order = inherited
+	}
+	distinctOn := mapped(b.distinctOn, columnOf)
+	r.node = p.only(slices.Concat(r.columns(), sortColumns(r.order), distinctOn)...)
+
+	if b.syntax.Distinct {
+		r.node = &logical.Aggregate{Input: r.node, Keys: r.columns()}
+	} else if len(distinctOn) > 0 {
+		r.node = b.firstOfEach(r.node, distinctOn, r.order)
+	}
+	return r
+}
+
+// firstOfEach keeps the first of the rows that agree on the keys.
+func (b *binder) firstOfEach(n logical.Node, keys []expr.Column, order []expr.SortKey) logical.Node {
+	partition := expr.SetOf(keys...)
+	order = slices.DeleteFunc(slices.Clone(order), func(key expr.SortKey) bool { return partition.Has(key.Column.ID) })
+	n, number := b.plan.Number(n, partition.Keep(n.Columns()), order)
+	return logical.Where(n, logical.Test(expr.Equal, number, integer(1)))
+}

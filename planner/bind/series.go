@@ -1,0 +1,117 @@
+package bind
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// maxCalendarSeries bounds a series that steps by months, whose uneven values are listed in the plan.
+const maxCalendarSeries = 100_000
+
+// A progression is the arguments of generate_series or range.
+type progression struct {
+	start, stop, step types.Value
+	inclusive         bool
+}
+
+func (s scope) series(call *ast.TableFunction) relation {
+	if len(call.Options) > 0 {
+		fail(call.Options[0], "%s takes no named arguments", call.Name)
+	}
+	p := s.progression(call)
+	column := s.newColumn(cmp.Or(call.Alias.Name, call.Name), p.start.Type)
+	if len(call.Alias.Columns) > 0 {
+		column.Name = call.Alias.Columns[0].Name
+	}
+	r := relation{fields: []field{{name: column.Name, synonym: call.Name, value: column}}}
+	switch {
+	case p.start.Null || p.stop.Null || p.step.Null:
+		r.node = &logical.Values{Output: []expr.Column{column}}
+	case p.step.Word == 0:
+		fail(call, "the step of %s cannot be zero", call.Name)
+	case p.step.Type == types.Interval && types.SpanOf(p.step.Word, p.step.High).Months != 0:
+		r.node = &logical.Values{Output: []expr.Column{column}, Rows: s.enumerate(call, p)}
+	default:
+		r.node = &logical.Series{Output: column, Start: p.start, Step: p.step.Word, Count: p.count(call)}
+	}
+	return r
+}
+
+func (s scope) progression(call *ast.TableFunction) progression {
+	inclusive := call.Name != "range"
+	args := mapped(s.tableArguments(call), constant)
+	switch len(args) {
+	case 1:
+		args = []expr.Expr{integer(0), args[0], integer(1)}
+	case 2:
+		args = append(args, integer(1))
+	case 3:
+	default:
+		fail(call, "%s takes 1 to 3 arguments, not %d", call.Name, len(args))
+	}
+	valueType, stepType := s.seriesTypes(call, args)
+	as := func(e expr.Expr, t types.Type) types.Value {
+		value := evaluate(call, s.cast(call, e, t))
+		if t.IsExact() && value.IsWide() {
+			fail(call, "%s cannot count with more than %d digits", call.Name, types.WordDigits)
+		}
+		return value
+	}
+	return progression{as(args[0], valueType), as(args[1], valueType), as(args[2], stepType), inclusive}
+}
+
+func (s scope) seriesTypes(call *ast.TableFunction, args []expr.Expr) (value, step types.Type) {
+	bounds := s.commonType(call, call.Name, args[:2])
+	if bounds == types.Date || bounds == types.Timestamp || args[2].Type() == types.Interval {
+		if args[2].Type().IsNumeric() {
+			fail(call, "%s needs an INTERVAL as the step between dates or timestamps", call.Name)
+		}
+		return types.Timestamp, types.Interval
+	}
+	t := s.commonType(call, call.Name, args)
+	switch {
+	case t.IsInteger() || t == types.Unknown:
+		t = types.BigInt
+	case !t.IsExact():
+		fail(call, "%s takes integers, decimals, dates or timestamps, not %s", call.Name, t)
+	}
+	return t, t
+}
+
+// reaches reports whether a value of the progression lies before its end.
+func (p progression) reaches(word int64) bool {
+	return word == p.stop.Word && p.inclusive || cmp.Compare(p.stop.Word, word) == cmp.Compare(p.step.Word, 0)
+}
+
+func (p progression) count(call *ast.TableFunction) int64 {
+	if !p.reaches(p.start.Word) {
+		return 0
+	}
+	// Unsigned, because the distance may be more than an int64 holds.
+	distance, step := uint64(p.stop.Word-p.start.Word), uint64(p.step.Word)
+	if p.step.Word < 0 {
+		distance, step = -distance, -step
+	}
+	if !p.inclusive {
+		distance--
+	}
+	if distance/step >= math.MaxInt64 {
+		fail(call, "%s has more rows than a BIGINT can count", call.Name)
+	}
+	return int64(distance/step) + 1
+}
+
+func (s scope) enumerate(call *ast.TableFunction, p progression) (rows [][]expr.Expr) {
+	for value := p.start; p.reaches(value.Word); {
+		if rows = append(rows, []expr.Expr{constant(value)}); len(rows) > maxCalendarSeries {
+			fail(call, "%s by months has more rows than the limit of %d", call.Name, maxCalendarSeries)
+		}
+		value = evaluate(call, s.call(call, "+", constant(value), constant(p.step)))
+	}
+	return rows
+}

@@ -1,0 +1,87 @@
+package bind
+
+import (
+	"github.com/minisql/minisql/internal/eval"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/function"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+func (s scope) call(at ast.Node, name string, args ...expr.Expr) expr.Expr {
+	value, err := function.Call(name, args, s.position(at))
+	check(at, err)
+	return value
+}
+
+func (s scope) cast(at ast.Node, e expr.Expr, t types.Type) expr.Expr {
+	if e.Type() == t {
+		return e
+	}
+	value, err := function.Cast(e, t, s.position(at))
+	check(at, err)
+	return value
+}
+
+// commonType returns the type that holds all the values that a construct brings together.
+func (s scope) commonType(at ast.Node, construct string, values []expr.Expr) types.Type {
+	return s.unify(at, construct, values)[0].Type()
+}
+
+// unify casts values to their common type.
+func (s scope) unify(at ast.Node, construct string, values []expr.Expr) []expr.Expr {
+	unified, err := function.Unify(construct, values, s.position(at))
+	check(at, err)
+	return unified
+}
+
+// constant returns the value of an expression that must read no column.
+func (s scope) constant(e ast.Expr, what string) types.Value {
+	value := s.in(what, 0).bind(e)
+	if !expr.Reads(value).IsEmpty() {
+		fail(e, "%s must be a constant: a column or a subquery is not supported there", what)
+	}
+	return evaluate(e, value)
+}
+
+func evaluate(at ast.Node, e expr.Expr) types.Value {
+	value, err := eval.Value(e)
+	check(at, err)
+	return value
+}
+
+func constant(value types.Value) expr.Expr { return expr.Constant{Value: value} }
+
+func integer(n int64) expr.Expr { return constant(types.FromInt(n)) }
+
+func null(t types.Type) expr.Expr { return constant(types.Null(t)) }
+
+func isNull(e expr.Expr) expr.Expr { return logical.Test(expr.IsNull, e) }
+
+func isNotNull(e expr.Expr) expr.Expr { return logical.Test(expr.IsNotNull, e) }
+
+func not(e expr.Expr) expr.Expr {
+	if negation, ok := expr.AsCall(e, expr.Not); ok {
+		return negation.Args[0]
+	}
+	return logical.Test(expr.Not, e)
+}
+
+// isTrue returns a condition with FALSE in place of NULL.
+func (b *binder) isTrue(e expr.Expr) expr.Expr {
+	if b.existenceTest(e) != nil || b.existenceTest(not(e)) != nil {
+		return e
+	}
+	return logical.Test(expr.Coalesce, e, logical.False)
+}
+
+// each joins the tests of some items by AND or OR.
+func each[T any](operator string, items []T, test func(T) expr.Expr) expr.Expr {
+	return logical.Connect(operator, mapped(items, test)...)
+}
+
+// choose returns a CASE of conditions and results that already have their types.
+func choose(args ...expr.Expr) expr.Expr {
+	return &expr.Call{Name: expr.Case, Args: args, Result: args[1].Type()}
+}

@@ -1,0 +1,74 @@
+package bind
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/parser/ast"
+)
+
+// maxViewDepth is how many views deep a query may reach.
+const maxViewDepth = 100
+
+// An expansion is stored SQL, a view or a column's default, that is being bound.
+type expansion struct {
+	outer    *expansion
+	name     string
+	schema   string
+	origin   diag.Pos // where the statement's own text leads to it
+	depth    int
+	repeated bool
+}
+
+// expand binds stored SQL. It sees none of the statement, and its errors point to where it is used.
+func (s scope) expand(at ast.Node, e expansion, bind func(scope)) {
+	e.outer, e.origin = s.view, s.position(at)
+	for outer := s.view; outer != nil; outer = outer.outer {
+		if e.depth++; strings.EqualFold(outer.name, e.name) && outer.schema == e.schema {
+			fail(at, "%s is defined in terms of itself", e.name)
+		}
+	}
+	if e.depth >= maxViewDepth {
+		fail(at, "views are nested deeper than the limit of %d levels", maxViewDepth)
+	}
+	inner := scope{binder: s.binder, depth: s.depth + 1, view: &e}
+	if s.view != nil {
+		bind(inner)
+		return
+	}
+	var err error
+	func() {
+		defer catch(&err)
+		bind(inner)
+	}()
+	if err != nil {
+		fail(at, "in %s: %w", e.name, withoutPosition(err))
+	}
+}
+
+func (s scope) expandView(name ast.Name, view *View) (r relation) {
+	key := view.Schema + "." + strings.ToLower(name.Last())
+	e := expansion{name: fmt.Sprintf("view %q", name.Last()), schema: view.Schema, repeated: s.seenViews[key]}
+	s.seenViews[key] = true
+	s.expand(name, e, func(s scope) {
+		r = s.query(view.Query)
+		r.rename(name, name.Last(), view.Columns)
+	})
+	return r
+}
+
+// count counts parts toward maxCopied if they belong to a view that was expanded before.
+func (s scope) count(at ast.Node, parts int) {
+	if s.view != nil && s.view.repeated {
+		s.countCopied(at, parts)
+	}
+}
+
+// position returns where in the statement's text to point if a node fails as it runs.
+func (s scope) position(at ast.Node) diag.Pos {
+	if s.view != nil {
+		return s.view.origin
+	}
+	return at.Position()
+}

@@ -1,0 +1,208 @@
+package bind
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/function"
+	"github.com/minisql/minisql/parser"
+	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// Insert returns the query for the rows to add to target, in its columns and types.
+func Insert(insert *ast.Insert, target *table.Table, env Environment) (*logical.Query, error) {
+	return plan(env, func(s scope) relation { return newWriter(s, target).insert(insert) })
+}
+
+// Update returns the query for all of target's rows as they will be. After the
+// table's columns comes one more, a BOOLEAN that is true in the rows that were updated.
+func Update(update *ast.Update, target *table.Table, env Environment) (*logical.Query, error) {
+	return plan(env, func(s scope) relation { return newWriter(s, target).update(update) })
+}
+
+// Delete returns the query for the rows of target that remain.
+func Delete(deletion *ast.Delete, target *table.Table, env Environment) (*logical.Query, error) {
+	return plan(env, func(s scope) relation { return newWriter(s, target).delete(deletion) })
+}
+
+// A writer binds a statement that changes a table.
+type writer struct {
+	scope
+	target   *table.Table
+	defaults map[int]ast.Expr
+}
+
+func newWriter(s scope, target *table.Table) writer { return writer{s, target, map[int]ast.Expr{}} }
+
+// ordinals returns where the named columns are in the table.
+func (w writer) ordinals(names []ast.Ident) (ordinals []int) {
+	columns := mapped(w.target.Columns, func(column table.Column) string { return column.Name })
+	for _, name := range names {
+		i := slices.IndexFunc(columns, func(column string) bool { return strings.EqualFold(column, name.Name) })
+		if i < 0 {
+			fail(name, "column %q of table %q does not exist%s", name.Name, w.target.Name, diag.Suggest(name.Name, columns))
+		}
+		if slices.Contains(ordinals, i) {
+			fail(name, "column %q is given twice", name.Name)
+		}
+		ordinals = append(ordinals, i)
+	}
+	return ordinals
+}
+
+// value binds what is to be stored in a column.
+func (w writer) value(s scope, e ast.Expr, ordinal int) expr.Expr {
+	if _, isDefault := e.(*ast.Default); isDefault {
+		return w.defaultValue(e, ordinal)
+	}
+	return w.stored(s, e, s.bind(e), ordinal)
+}
+
+func (w writer) stored(s scope, at ast.Node, value expr.Expr, ordinal int) expr.Expr {
+	column := w.target.Columns[ordinal]
+	value, err := function.Assign(value, column.Type, s.position(at))
+	if err != nil {
+		fail(at, "column %q: %w", column.Name, withoutPosition(err))
+	}
+	return value
+}
+
+func (w writer) defaultValue(at ast.Node, ordinal int) (value expr.Expr) {
+	column := w.target.Columns[ordinal]
+	if column.Default == "" {
+		return null(column.Type)
+	}
+	w.expand(at, expansion{name: fmt.Sprintf("the default of column %q", column.Name)}, func(s scope) {
+		if w.defaults[ordinal] == nil {
+			statement, err := parser.Parse(parser.Source{Text: "VALUES (" + column.Default + ")"})
+			check(at, err)
+			w.defaults[ordinal] = statement.(*ast.Query).Body.(*ast.Values).Rows[0][0]
+		}
+		value = w.stored(s, at, s.in("DEFAULT", 0).bind(w.defaults[ordinal]), ordinal)
+	})
+	return value
+}
+
+func (w writer) insert(insert *ast.Insert) relation {
+	query := insert.Query
+	if values, ok := query.Body.(*ast.Values); ok && query.OrderBy == nil && query.Limit == nil && query.Offset == nil {
+		return w.insertValues(insert, values)
+	}
+	r := w.query(query)
+	given, p := r.literalsOrColumns(), w.project(r.node)
+	row := w.fill(insert, w.sources(insert, len(given)), func(i, ordinal int) expr.Expr { return w.stored(w.scope, query, given[i], ordinal) })
+	columns := w.store(p, row)
+	return relation{node: p.only(sortColumns(r.order)...), fields: fieldsOf(columns), order: r.order}
+}
+
+// insertValues casts each value straight to its column's type, so that the rows need have none in common.
+func (w writer) insertValues(insert *ast.Insert, values *ast.Values) relation {
+	s, sources := w.with(insert.Query).in("VALUES", 0), w.sources(insert, len(values.Rows[0]))
+	rows := mapped(values.Rows, func(row []ast.Expr) []expr.Expr {
+		return w.fill(insert, sources, func(i, ordinal int) expr.Expr { return w.value(s, row[i], ordinal) })
+	})
+	return w.rows(mapped(w.target.Columns, func(c table.Column) expr.Column { return w.newColumn(c.Name, c.Type) }), rows)
+}
+
+// sources returns, for each of the table's columns, which of the given values goes there, or -1.
+func (w writer) sources(insert *ast.Insert, given int) []int {
+	sources, ordinals := slices.Repeat([]int{-1}, len(w.target.Columns)), w.ordinals(insert.Columns)
+	switch {
+	case ordinals == nil && given > len(sources):
+		fail(insert.Query, "INSERT has %s, but table %q has %s", counted(given, "value"), w.target.Name, counted(len(sources), "column"))
+	case ordinals != nil && given != len(ordinals):
+		fail(insert.Query, "INSERT has %s, but names %s", counted(given, "value"), counted(len(ordinals), "column"))
+	}
+	for i := range given {
+		if ordinals == nil {
+			sources[i] = i
+		} else {
+			sources[ordinals[i]] = i
+		}
+	}
+	return sources
+}
+
+// fill returns a whole row: the given values, and defaults for the rest.
+func (w writer) fill(at ast.Node, sources []int, given func(i, ordinal int) expr.Expr) []expr.Expr {
+	row := make([]expr.Expr, len(sources))
+	for ordinal, i := range sources {
+		if i < 0 {
+			row[ordinal] = w.defaultValue(at, ordinal)
+		} else {
+			row[ordinal] = given(i, ordinal)
+		}
+	}
+	return row
+}
+
+// store returns columns like the table's that hold a row.
+func (w writer) store(p *projection, row []expr.Expr) []expr.Column {
+	columns := make([]expr.Column, len(row))
+	for i, value := range row {
+		columns[i] = p.assign(w.target.Columns[i].Name, value)
+	}
+	return columns
+}
+
+// candidates binds the target, and the rows of the further tables that each of its rows goes with.
+func (w writer) candidates(name *ast.Table, others ast.TableExpr, where ast.Expr) (s scope, target relation, partners logical.Node) {
+	scanned := w.aliased(w.scan(w.target), name.Name, name.Alias)
+	joined := w.from(others, w.scope)
+	checkDistinctTables(scanned.tables, joined.tables)
+	s = w.over(scanned.relation, joined.relation).in("WHERE", 0)
+	if others == nil {
+		return s, scanned.relation, nil
+	}
+	return s, scanned.relation, w.where(joined.node, s.optionalCondition(where))
+}
+
+func (s scope) optionalCondition(where ast.Expr) expr.Expr {
+	if where == nil {
+		return logical.True
+	}
+	return s.condition(where, "WHERE")
+}
+
+func (w writer) delete(deletion *ast.Delete) relation {
+	s, target, partners := w.candidates(deletion.Table, deletion.Using, deletion.Where)
+	if partners != nil {
+		target.node = &logical.Join{Kind: logical.Anti, Left: target.node, Right: partners}
+	} else {
+		target.node = w.where(target.node, not(w.isTrue(s.optionalCondition(deletion.Where))))
+	}
+	return target
+}
+
+func (w writer) update(update *ast.Update) relation {
+	s, target, partners := w.candidates(update.Table, update.From, update.Where)
+	n, updated := w.markUpdated(s, target.node, partners, update.Where)
+	s = s.in("UPDATE", 0)
+	s.inputs, s.conditional = nil, true
+	row := target.values()
+	names := mapped(update.Assignments, func(assignment ast.Assignment) ast.Ident { return assignment.Column })
+	for i, ordinal := range w.ordinals(names) {
+		row[ordinal] = choose(updated, w.value(s, update.Assignments[i].Value, ordinal), row[ordinal])
+	}
+	p := w.project(n)
+	columns := append(w.store(p, row), p.assign("updated", updated))
+	return relation{node: p.only(), fields: fieldsOf(columns)}
+}
+
+// markUpdated returns the target's rows and whether each is updated. A row with
+// several partners is updated from one of them, as in PostgreSQL.
+func (w writer) markUpdated(s scope, target, partners logical.Node, where ast.Expr) (logical.Node, expr.Expr) {
+	if partners == nil {
+		p := w.project(target)
+		updated := p.assign("updated", w.isTrue(s.optionalCondition(where)))
+		return p.extended(), updated
+	}
+	p := w.project(&logical.Limit{Input: partners, Count: 1})
+	found := p.assign("found", logical.True)
+	return &logical.Join{Kind: logical.Left, Left: target, Right: p.extended()}, isNotNull(found)
+}
