@@ -5,6 +5,7 @@ import (
 
 	"github.com/xwb1989/sqlparser"
 
+	"github.com/minisql/minisql/internal/diag"
 	"github.com/minisql/minisql/parser/ast"
 )
 
@@ -66,6 +67,26 @@ func (p *parser) group(emit func()) {
 	p.positions.push(p.token.pos)
 	p.emit("(")
 	emit()
+	p.emit(")")
+}
+
+// A mark is a place in the lowered text.
+type mark struct {
+	pos                      diag.Pos
+	text, origins, positions int
+}
+
+func (p *parser) mark() mark {
+	return mark{p.token.pos, len(p.lowered), len(p.origins), len(p.positions)}
+}
+
+// groupSince puts what was lowered after a mark in parentheses.
+func (p *parser) groupSince(m mark) {
+	p.lowered = slices.Insert(p.lowered, m.text, '(')
+	p.positions = slices.Insert(p.positions, m.positions, m.pos)
+	for i := m.origins; i < len(p.origins); i++ {
+		p.origins[i].lowered++
+	}
 	p.emit(")")
 }
 

@@ -19,6 +19,15 @@ func (p *parser) fromList() {
 	})
 }
 
+// parseFromList takes a list of tables through all four steps by itself.
+func (p *parser) parseFromList() ast.TableExpr {
+	l := p.lower(func() {
+		p.emit("select null from")
+		p.fromList()
+	})
+	return l.convertFromList(p.parse(l).(*sqlparser.Select).From)
+}
+
 func (l *lowering) convertFromList(nodes sqlparser.TableExprs) ast.TableExpr {
 	tree := l.convertTable(nodes[0])
 	for _, node := range nodes[1:] {
@@ -137,11 +146,7 @@ func (p *parser) tableSource() ast.TableExpr {
 // parenthesizedJoin reads "(a JOIN b …)". An alias hides the tables inside, as a derived table does.
 func (p *parser) parenthesizedJoin() ast.TableExpr {
 	pos := p.advance().pos
-	l := p.lower(func() {
-		p.emit("select null from")
-		p.fromList()
-	})
-	join := l.convertFromList(p.parse(l).(*sqlparser.Select).From)
+	join := p.parseFromList()
 	p.expect(")")
 	if alias := p.alias(); alias.Name != "" {
 		return &ast.DerivedTable{Pos: pos, Query: selectAll(join), Alias: alias}

@@ -131,11 +131,17 @@ func (p *parser) tierAhead() tier {
 
 // chain lowers operands and the operators between them, down to the loosest tier given.
 func (p *parser) chain(loosest tier) {
+	start := p.mark()
 	p.operand()
 	tightest, comparing := castTier, false
 	for next := p.tierAhead(); next >= loosest; next = p.tierAhead() {
-		// Comparisons do not associate. And the library cannot give a complete test,
-		// as in "a IS NULL = b", to an operator that binds more tightly.
+		// The library cannot give a complete test to an operator that binds more tightly.
+		// An IS test, as in "a IS NULL = b", takes in all that came before it.
+		if tightest == isTier && next > isTier {
+			p.groupSince(start)
+			tightest = castTier
+		}
+		// Comparisons do not associate.
 		if next > tightest || comparing && next == comparisonTier {
 			fail(p.token.pos, "syntax error at or near %s: put the test before it in parentheses", excerpt(p.token.text))
 		}

@@ -57,6 +57,7 @@ func (p *parser) subquery() *ast.Query {
 func (p *parser) query() *ast.Query {
 	query := &ast.Query{Pos: p.token.pos}
 	p.descend(func() {
+		query.Recursive = p.sees("with recursive")
 		query.With = p.with()
 		var limits []*ast.Expr
 		l := p.lower(func() {
@@ -89,8 +90,7 @@ func hasClauses(query *ast.Query) bool {
 }
 
 func (p *parser) with() (tables []ast.CommonTable) {
-	p.refuse("with recursive", "WITH RECURSIVE")
-	if !p.accept("with") {
+	if !p.accept("with recursive", "with") {
 		return nil
 	}
 	p.commaSeparated(func() {
@@ -181,13 +181,17 @@ func (p *parser) valuesRow(args *arguments) (row []ast.Expr) {
 }
 
 func (p *parser) orderBy() (items []ast.OrderItem) {
-	p.refuse("order by all", "ORDER BY ALL")
-	if p.pass("order by") {
-		p.passList(func() {
-			p.expression()
-			items = append(items, p.direction())
-		})
+	if !p.pass("order by") {
+		return nil
 	}
+	if p.sees("all") {
+		p.place(&ast.Star{Pos: p.advance().pos})
+		return []ast.OrderItem{p.direction()}
+	}
+	p.passList(func() {
+		p.expression()
+		items = append(items, p.direction())
+	})
 	return items
 }
 

@@ -94,9 +94,13 @@ func (p *parser) star() {
 		star.Table = append(star.Table, p.label().Name)
 		p.expect(".")
 	}
-	if p.sees("exclude") || p.sees("replace") || p.sees("except (") && !p.seesSetOperand() {
-		unsupported(p.token.pos, "* "+strings.ToUpper(p.token.key))
+	if p.accept("exclude") || p.sees("except (") && !p.seesSetOperand() && p.accept("except") {
+		if star.Exclude = p.optionalIdents(); star.Exclude == nil {
+			star.Exclude = []ast.Ident{p.ident()}
+		}
 	}
+	p.refuse("replace", "* REPLACE")
+	p.refuse("rename", "* RENAME")
 	p.place(star)
 }
 

@@ -18,7 +18,7 @@ func (p *parser) statement() ast.Statement {
 		return p.update(pos)
 	case p.accept("delete"):
 		p.expect("from")
-		return &ast.Delete{Pos: pos, Table: p.target(), Where: p.where("using", "DELETE … USING")}
+		return &ast.Delete{Pos: pos, Table: p.target(), Using: p.furtherTables("using"), Where: p.where()}
 	case p.accept("truncate table", "truncate"):
 		return &ast.Truncate{Pos: pos, Table: p.name()}
 	case p.accept("copy"):
@@ -82,7 +82,7 @@ func (p *parser) update(pos diag.Pos) *ast.Update {
 	update := &ast.Update{Pos: pos, Table: p.target()}
 	p.expect("set")
 	p.commaSeparated(func() { update.Assignments = append(update.Assignments, p.assignment()) })
-	update.Where = p.where("from", "UPDATE … FROM")
+	update.From, update.Where = p.furtherTables("from"), p.where()
 	return update
 }
 
@@ -105,9 +105,16 @@ func (p *parser) target() *ast.Table {
 	return table
 }
 
-// where reads the optional WHERE of UPDATE or DELETE, refusing the join that PostgreSQL allows before it.
-func (p *parser) where(joinKeyword, construct string) ast.Expr {
-	p.refuse(joinKeyword, construct)
+// furtherTables reads the optional FROM of UPDATE, or USING of DELETE.
+func (p *parser) furtherTables(keyword string) ast.TableExpr {
+	if !p.accept(keyword) {
+		return nil
+	}
+	return p.parseFromList()
+}
+
+// where reads the optional WHERE of UPDATE or DELETE.
+func (p *parser) where() ast.Expr {
 	if !p.accept("where") {
 		return nil
 	}

@@ -56,7 +56,7 @@ func (s scope) movedKey(bound ast.Bound, order []ordering) expr.Expr {
 	offsetType := types.Interval
 	switch t := key.Type(); {
 	case t.IsNumeric():
-		offsetType = s.commonType(bound.Offset, "RANGE", []expr.Expr{key, constant(offset)})
+		offsetType = commonType(bound.Offset, "RANGE", []expr.Expr{key, constant(offset)})
 		if offsetType.IsInteger() {
 			offsetType = types.BigInt // so that moving a narrower key cannot overflow
 		}
@@ -80,7 +80,7 @@ func (s scope) alignRange(at ast.Node, order []ordering, offsets [2]*term) {
 		return
 	}
 	terms := append(moved, order[0].term)
-	common := s.commonType(at, "RANGE", mapped(terms, func(t *term) expr.Expr { return t.value }))
+	common := commonType(at, "RANGE", mapped(terms, func(t *term) expr.Expr { return t.value }))
 	for _, t := range terms {
 		if !types.SameWords(t.value.Type(), common) {
 			t.value = s.cast(at, t.value, common)

@@ -69,7 +69,7 @@ func (s scope) values(values *ast.Values) relation {
 	rows := mapped(values.Rows, s.bindAll)
 	columns := make([]expr.Column, len(rows[0]))
 	for i := range columns {
-		t := s.commonType(values, "VALUES", mapped(rows, func(row []expr.Expr) expr.Expr { return row[i] }))
+		t := commonType(values, "VALUES", mapped(rows, func(row []expr.Expr) expr.Expr { return row[i] }))
 		for j, row := range rows {
 			row[i] = s.cast(values.Rows[j][i], row[i], t)
 		}
@@ -144,7 +144,7 @@ func (s scope) align(operation *ast.SetOperation, operands []relation) []logical
 	})
 	common := make([]types.Type, width)
 	for i := range common {
-		common[i] = s.commonType(operation, string(operation.Op), mapped(rows, func(row []expr.Expr) expr.Expr { return row[i] }))
+		common[i] = commonType(operation, string(operation.Op), mapped(rows, func(row []expr.Expr) expr.Expr { return row[i] }))
 	}
 	arms := make([]logical.Arm, len(operands))
 	for j, operand := range operands {

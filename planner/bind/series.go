@@ -54,7 +54,7 @@ func (s scope) progression(call *ast.TableFunction) progression {
 	default:
 		fail(call, "%s takes 1 to 3 arguments, not %d", call.Name, len(args))
 	}
-	valueType, stepType := s.seriesTypes(call, args)
+	valueType, stepType := seriesTypes(call, args)
 	as := func(e expr.Expr, t types.Type) types.Value {
 		value := evaluate(call, s.cast(call, e, t))
 		if t.IsExact() && value.IsWide() {
@@ -65,15 +65,15 @@ func (s scope) progression(call *ast.TableFunction) progression {
 	return progression{as(args[0], valueType), as(args[1], valueType), as(args[2], stepType), inclusive}
 }
 
-func (s scope) seriesTypes(call *ast.TableFunction, args []expr.Expr) (value, step types.Type) {
-	bounds := s.commonType(call, call.Name, args[:2])
+func seriesTypes(call *ast.TableFunction, args []expr.Expr) (value, step types.Type) {
+	bounds := commonType(call, call.Name, args[:2])
 	if bounds == types.Date || bounds == types.Timestamp || args[2].Type() == types.Interval {
 		if args[2].Type().IsNumeric() {
 			fail(call, "%s needs an INTERVAL as the step between dates or timestamps", call.Name)
 		}
 		return types.Timestamp, types.Interval
 	}
-	t := s.commonType(call, call.Name, args)
+	t := commonType(call, call.Name, args)
 	switch {
 	case t.IsInteger() || t == types.Unknown:
 		t = types.BigInt

@@ -25,15 +25,18 @@ func (s scope) cast(at ast.Node, e expr.Expr, t types.Type) expr.Expr {
 }
 
 // commonType returns the type that holds all the values that a construct brings together.
-func (s scope) commonType(at ast.Node, construct string, values []expr.Expr) types.Type {
-	return s.unify(at, construct, values)[0].Type()
+func commonType(at ast.Node, construct string, values []expr.Expr) types.Type {
+	t, err := function.Unify(values, at.Position())
+	if err != nil {
+		fail(at, "in %s, %w", construct, withoutPosition(err))
+	}
+	return t
 }
 
 // unify casts values to their common type.
 func (s scope) unify(at ast.Node, construct string, values []expr.Expr) []expr.Expr {
-	unified, err := function.Unify(construct, values, s.position(at))
-	check(at, err)
-	return unified
+	t := commonType(at, construct, values)
+	return mapped(values, func(e expr.Expr) expr.Expr { return s.cast(at, e, t) })
 }
 
 // constant returns the value of an expression that must read no column.
