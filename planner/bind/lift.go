@@ -1,0 +1,109 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/minisql/minisql/internal/aggregate"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// A lifter rewrites expressions over a block's rows to read its groups.
+type lifter struct {
+	*block
+	input  expr.ColumnSet
+	lifted map[*step]bool
+	term   *term // the one being rewritten
+}
+
+func (l *lifter) lift(e expr.Expr) expr.Expr {
+	if value := l.fromKey(e); value != nil {
+		return value
+	}
+	switch e := e.(type) {
+	case *expr.Call:
+		lifted := *e
+		lifted.Args = mapped(e.Args, l.lift)
+		return &lifted
+	case expr.Column:
+		if l.input.Has(e.ID) {
+			return l.dependentKey(e)
+		}
+		if pending := l.pending[e.ID]; pending != nil && !l.lifted[pending] {
+			l.lifted[pending] = true
+			logical.Walk(pending.node, func(n logical.Node) {
+				logical.EachExpression(n, func(e *expr.Expr) { *e = l.lift(*e) })
+			})
+		}
+	}
+	return e
+}
+
+// fromKey returns e's value if a key holds it, or nil.
+func (l *lifter) fromKey(e expr.Expr) expr.Expr {
+	g := &l.grouping
+	if i := g.position(e); i >= 0 && !expr.Reads(e).IsEmpty() { // a constant that equals a key is still a constant
+		return g.keys[i].output
+	}
+	// A comparison drops a cast that only widens its operand, so it may hold less than the key does.
+	for _, key := range g.keys {
+		if cast, ok := expr.AsCall(key.value, expr.Cast); ok && widens(cast) && expr.Same(cast.Args[0], e) && l.needsKey(e) {
+			return l.cast(l.term.syntax, key.output, e.Type())
+		}
+	}
+	return nil
+}
+
+// needsKey reports whether e reads a column of the rows that is not itself a key.
+func (l *lifter) needsKey(e expr.Expr) bool {
+	keys := mapped(l.grouping.keys, func(key groupKey) expr.Column { return key.input })
+	return expr.Reads(e).Without(expr.SetOf(keys...)).Intersects(l.input)
+}
+
+// widens reports whether a cast keeps different values apart.
+func widens(cast *expr.Call) bool {
+	from, to := cast.Args[0].Type(), cast.Result
+	return from.IsExact() && to.IsExact() && from.Scale <= to.Scale || from == types.Date && to == types.Timestamp
+}
+
+// dependentKey makes a key of a column whose table's primary key is in every set, which changes no group.
+func (l *lifter) dependentKey(column expr.Column) expr.Column {
+	g := &l.grouping
+	if slices.ContainsFunc(g.keys, func(key groupKey) bool { return key.output.ID == column.ID }) {
+		return column
+	}
+	primaryKey := l.primaryKeys[column.ID]
+	for _, set := range g.sets {
+		keys := mapped(set, func(i int) expr.Column { return g.keys[i].input })
+		if primaryKey == nil || !primaryKey.SubsetOf(expr.SetOf(keys...)) {
+			l.failUngrouped(column)
+		}
+	}
+	position := g.add(column)
+	l.placeKey(&g.keys[position], column)
+	for i, set := range g.sets {
+		g.sets[i] = append(slices.Clip(set), position)
+	}
+	return g.keys[position].output
+}
+
+func (l *lifter) failUngrouped(column expr.Column) {
+	name := column.Name
+	if i := slices.IndexFunc(l.fields, func(f field) bool { return !f.hidden && expr.Reads(f.value).Has(column.ID) }); i >= 0 {
+		name = l.fields[i].name
+	}
+	at := l.term.syntax
+	if e, ok := at.(ast.Expr); ok {
+		ast.Inspect(e, func(e ast.Expr) bool {
+			if mention, ok := e.(*ast.Column); ok && strings.EqualFold(mention.Last(), name) {
+				at = mention
+			}
+			call, isCall := e.(*ast.Call)
+			return !isCall || call.Over != nil || !aggregate.Is(call.Name)
+		})
+	}
+	fail(at, "column %q must appear in the GROUP BY clause or be used in an aggregate function", name)
+}
