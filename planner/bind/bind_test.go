@@ -15,6 +15,7 @@ import (
 	"github.com/minisql/minisql/parser"
 	"github.com/minisql/minisql/parser/ast"
 	"github.com/minisql/minisql/planner/logical"
+	"github.com/minisql/minisql/planner/rewrite"
 )
 
 var update = flag.Bool("update", false, "rewrite the outcomes in testdata")
@@ -128,15 +129,14 @@ func (c testCatalog) outcome(t *testing.T, sql string, wantError bool) []string 
 	if err != nil {
 		return []string{err.Error()}
 	}
-	if err := unnestable(q); err != nil {
+	output := mapped(q.Output, func(column expr.Column) string { return column.Name + " " + column.Type().String() })
+	lines := append([]string{"→ " + strings.Join(output, ", ")}, logical.Format(q)...)
+	// A plan can be checked only once it has no dependent join.
+	if err := rewrite.Apply(q, rewrite.Options{Minimal: true, Verify: true}); err != nil {
 		t.Errorf("%s: %v", sql, err)
 	}
-	output := mapped(q.Output, func(column expr.Column) string { return column.Name + " " + column.Type().String() })
-	return append([]string{"→ " + strings.Join(output, ", ")}, logical.Format(q)...)
+	return lines
 }
-
-// unnestable checks a plan as it is once rewritten, because Check knows no dependent joins.
-func unnestable(q *logical.Query) error { return logical.Check(q) }
 
 func TestHintsFindTheirRelations(t *testing.T) {
 	q, err := newCatalog(t, schema).bind(parse(t, `SELECT /*+ BROADCAST(X, users, nobody) MERGE(d) ?! */ x.a, w.id, d.k
@@ -196,7 +196,7 @@ func TestWhatDoublesAtEachLevelIsBounded(t *testing.T) {
 		"TABLE v40": true,
 		tables:      false,
 		strings.ReplaceAll(tables, " AS ", " AS NOT MATERIALIZED "):                       true,
-		"SELECT " + nest("(", "a > 0", " BETWEEN a < 0 AND true)") + " FROM t":            false,
+		"SELECT " + nest("(", "a IS NULL", " BETWEEN false AND true)") + " FROM t":        false,
 		"SELECT " + nest("a IN (SELECT a FROM u WHERE ", "true", " IS NULL)") + " FROM t": false,
 		"SELECT " + nest("b IN (SELECT a FROM u WHERE ", "true", " IS NULL)") + " FROM t": true,
 	} {
