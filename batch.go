@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/minisql/minisql/internal/native"
 	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/internal/vector"
 )
@@ -35,23 +36,7 @@ func (t Type) DecimalSize() (precision, scale int, ok bool) {
 // GoType returns the type of what [Vector.Value] gives: bool, int64, float64,
 // time.Time in UTC, or string. A DECIMAL is a string, so that it loses no digit,
 // and so is an INTERVAL.
-func (t Type) GoType() reflect.Type { return reflect.TypeOf(goValue(types.Value{Type: t.sql})) }
-
-func goValue(value types.Value) any {
-	switch t := value.Type; {
-	case value.Null:
-		return nil
-	case t.IsInteger():
-		return value.Word
-	case t.IsFloat():
-		return value.Float()
-	case t == types.Boolean:
-		return value.IsTrue()
-	case t == types.Date || t == types.Timestamp:
-		return value.Time()
-	}
-	return value.String()
-}
+func (t Type) GoType() reflect.Type { return reflect.TypeOf(native.ToGo(types.Value{Type: t.sql})) }
 
 // Batch is some rows of a result, by column. It is valid until its [Rows] move on.
 type Batch struct{ batch *vector.Batch }
@@ -82,7 +67,7 @@ func (v Vector) Value(row int) any {
 	case column.Type.IsString():
 		return v.Text(row)
 	}
-	return goValue(v.vector.Value(row))
+	return native.ToGo(v.vector.Value(row))
 }
 
 // Text returns a row as SQL prints it. A NULL is "NULL".

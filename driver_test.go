@@ -9,7 +9,6 @@ import (
 	"reflect"
 	"testing"
 	"time"
-
 )
 
 func openSQL(t testing.TB, dsn string) *sql.DB {
@@ -168,4 +167,3 @@ func BenchmarkDriverTinyQuery(b *testing.B) {
 		}
 	}
 }
-

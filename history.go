@@ -1,68 +1,45 @@
 package minisql
 
 import (
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
+	"github.com/minisql/minisql/catalog/system"
 	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner/logical"
 )
 
-// The bounds on what is remembered, so that a long-lived database does not grow.
-const (
-	rememberedStatements = 1000
-	rememberedTextBytes  = 16 << 10
-)
-
-// recent keeps the last items added. It is safe for concurrent use.
-type recent[T any] struct {
-	mutex sync.Mutex
-	items []T
-	added int
-}
-
-func (r *recent[T]) add(item T) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if len(r.items) < rememberedStatements {
-		r.items = append(r.items, item)
-	} else {
-		r.items[r.added%rememberedStatements] = item
+// record adds a finished statement to sys.queries.
+func (s *Session) record(text string, started time.Time, result Result, err error) {
+	stats := result.Stats
+	past := system.Statement{
+		ID: s.db.statements.Add(1), Session: s.id, Started: started, Elapsed: stats.Elapsed,
+		Text: system.Clip(text), Rows: result.Rows,
+		Strategies: each(stats.Joins, func(j Join) string { return j.Strategy }),
+		Planned:    stats.Planned, EstimatedCost: stats.EstimatedCost, EstimatedBytes: stats.EstimatedBytes,
+		Measured: stats.Measured, ShuffledBytes: stats.ShuffledBytes, BusiestNodeBytes: stats.BusiestNodeBytes,
 	}
-	r.added++
+	if err != nil {
+		past.Failure = system.Clip(err.Error())
+	}
+	s.db.log.Add(past)
 }
 
-// all returns the items, oldest first.
-func (r *recent[T]) all() []T {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	oldest := r.added % rememberedStatements
-	return slices.Concat(r.items[oldest:], r.items[:oldest])
-}
-
-// pastStatement is a row of sys.queries.
-type pastStatement struct {
-	id, session int64
-	started     time.Time
-	text        string
-	rows        int64
-	stats       Stats
-	failure     string
-}
-
-// pastQuery is enough to plan one of a session's queries again, as ADVISE does.
+// A pastQuery is enough to plan one of a session's queries again, as ADVISE does.
 type pastQuery struct {
 	query      *ast.Query
 	parameters []types.Value
 	schema     string
 }
 
-// clip copies the start of text, so that remembering it keeps no large script alive.
-func clip(text string) string {
-	if len(text) <= rememberedTextBytes {
-		return strings.Clone(text)
-	}
-	return strings.ToValidUTF8(text[:rememberedTextBytes], "") + "…"
+// remember adds a query to the session's workload.
+func (x *execution) remember(query *ast.Query) {
+	x.session.workload.Add(pastQuery{query, x.parameters, x.schema})
+}
+
+// logicalPlanOfPast is [execution.logicalPlan] for one of the session's workload, on today's tables.
+func (x *execution) logicalPlanOfPast(past pastQuery) (*logical.Query, error) {
+	then := *x
+	then.parameters, then.schema = past.parameters, past.schema
+	return then.logicalPlan(past.query)
 }

@@ -64,11 +64,15 @@ func (s *Stats) add(plan *physical.Plan, profile *physical.Profile) {
 		}
 	})
 	if profile != nil {
-		s.Measured = true
-		s.ShuffledBytes += profile.ShuffledBytes()
-		s.BusiestNodeBytes += profile.BusiestNodeBytes()
-		s.ResultBytes += profile.ResultBytes
+		s.addTraffic(profile)
 	}
+}
+
+func (s *Stats) addTraffic(profile *physical.Profile) {
+	s.Measured = true
+	s.ShuffledBytes += profile.ShuffledBytes()
+	s.BusiestNodeBytes += profile.BusiestNodeBytes()
+	s.ResultBytes += profile.ResultBytes
 }
 
 // Trace watches statements. Either function may be nil.

@@ -3,10 +3,13 @@ package minisql
 import (
 	"context"
 	"fmt"
-	"sync"
+	"sync/atomic"
 
 	"github.com/minisql/minisql/catalog/options"
+	"github.com/minisql/minisql/catalog/system"
 	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/native"
+	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/parser"
 	"github.com/minisql/minisql/parser/ast"
 )
@@ -21,13 +24,9 @@ type Session struct {
 	db *DB
 	id int64
 
-	mutex    sync.Mutex
-	schema   string // the default
-	workload recent[pastQuery]
-
-	// optionsMutex is apart because SET cluster.nodes holds it while tables move.
-	optionsMutex sync.Mutex
-	options      *options.Session
+	options  *options.Session
+	schema   atomic.Pointer[string] // the default
+	workload system.Recent[pastQuery]
 }
 
 // Exec runs a statement and discards its rows. Without arguments it also runs a script
@@ -60,8 +59,6 @@ func (s *Session) Query(ctx context.Context, query string, args ...any) (*Rows, 
 
 // Option returns the value that SHOW would.
 func (s *Session) Option(name string) (string, error) {
-	s.optionsMutex.Lock()
-	defer s.optionsMutex.Unlock()
 	row, err := s.options.Show(name)
 	return row.Value, err
 }
@@ -106,10 +103,12 @@ func (s *Statement) run(ctx context.Context, args []any, sink sink) (Result, err
 		return Result{}, fmt.Errorf("the statement has %d parameters, but was given %d arguments", s.parameters, len(args))
 	}
 	return s.session.execute(ctx, s.text, sink, func(x *execution) (err error) {
-		if x.parameters, err = sqlValues(args); err != nil {
-			return err
+		x.parameters = make([]types.Value, len(args))
+		for i, arg := range args {
+			if x.parameters[i], err = native.ToSQL(arg); err != nil {
+				return fmt.Errorf("argument %d: %w", i+1, err)
+			}
 		}
 		return x.dispatch(s.tree)
 	})
 }
-

@@ -3,7 +3,9 @@ package exec
 import (
 	"slices"
 	"sync"
+	"weak"
 
+	"github.com/minisql/minisql/catalog/table"
 	"github.com/minisql/minisql/exec/flow"
 	"github.com/minisql/minisql/exec/join"
 	"github.com/minisql/minisql/internal/expr"
@@ -33,6 +35,23 @@ func NewCache() *Cache { return new(Cache) }
 
 // Clear drops every entry.
 func (c *Cache) Clear() { c.trim(-1) }
+
+// Keep drops the entries that were made from a table that is no longer current.
+func (c *Cache) Keep(isCurrent func(*table.Table) bool) {
+	isStale := func(source weak.Pointer[table.Table]) bool {
+		t := source.Value()
+		return t == nil || !isCurrent(t)
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.entries = slices.DeleteFunc(c.entries, func(e *entry) bool {
+		stale := slices.ContainsFunc(e.key.tables, isStale)
+		if stale {
+			e.leave()
+		}
+		return stale
+	})
+}
 
 func (c *Cache) find(key fingerprint) *entry {
 	c.mutex.Lock()

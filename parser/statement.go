@@ -205,7 +205,7 @@ func (p *parser) explain(pos diag.Pos) *ast.Explain {
 	if _, isKeyword := keywords[p.token.key]; (isKeyword || p.sees("verbose")) && !p.seesQuery() {
 		unsupported(p.token.pos, "EXPLAIN "+strings.ToUpper(p.token.key))
 	}
-	explain.Query = p.query()
+	explain.Text = p.textOf(func() { explain.Query = p.query() })
 	return explain
 }
 

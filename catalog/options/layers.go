@@ -61,6 +61,23 @@ func validate(name, text string) (*option, error) {
 	return find(name)
 }
 
+// Outrank puts values that were given at start-up above those that were saved, without
+// changing what is saved. It does not call apply, and comes before any other use.
+func (s *System) Outrank(given map[string]string) error {
+	state := s.state.Load()
+	for name, text := range given {
+		option, err := validate(name, text)
+		if err != nil {
+			return err
+		}
+		if _, saved := state.saved[option.name]; saved {
+			state.shared[option.name] = text
+		}
+	}
+	state.values = state.shared.over(state.values)
+	return nil
+}
+
 // Values returns what a new session starts with.
 func (s *System) Values() Values { return s.state.Load().values }
 
@@ -111,17 +128,28 @@ func (s *System) change(edit func(next *systemState)) error {
 	return nil
 }
 
-// Session is one session's options. It is not safe for concurrent use.
+// Session is one session's options. It is safe for concurrent use.
 type Session struct {
 	system *System
+	mutex  sync.Mutex
 	own    layer
 }
 
 // NewSession returns a session that has set nothing.
-func (s *System) NewSession() *Session { return &Session{s, layer{}} }
+func (s *System) NewSession() *Session { return &Session{system: s, own: layer{}} }
 
 // Values returns the options in force.
-func (s *Session) Values() Values { return s.own.over(s.system.Values()) }
+func (s *Session) Values() Values {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.own.over(s.system.Values())
+}
+
+func (s *Session) edit(change func(own layer)) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	change(s.own)
+}
 
 // Set is SET.
 func (s *Session) Set(name, text string) error {
@@ -132,7 +160,7 @@ func (s *Session) Set(name, text string) error {
 	if option.shared {
 		return s.system.change(func(next *systemState) { next.shared[option.name] = text })
 	}
-	s.own[option.name] = text
+	s.edit(func(own layer) { own[option.name] = text })
 	return nil
 }
 
@@ -145,12 +173,12 @@ func (s *Session) Reset(name string) error {
 	if option.shared {
 		return s.system.change(func(next *systemState) { delete(next.shared, option.name) })
 	}
-	delete(s.own, option.name)
+	s.edit(func(own layer) { delete(own, option.name) })
 	return nil
 }
 
 // ResetAll is RESET ALL, which leaves what belongs to the whole database.
-func (s *Session) ResetAll() { clear(s.own) }
+func (s *Session) ResetAll() { s.edit(func(own layer) { clear(own) }) }
 
 // Row is a row of sys.options.
 type Row struct {
@@ -184,6 +212,8 @@ func (s *Session) row(o *option) Row {
 }
 
 func (s *Session) scope(o *option) string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	switch system := s.system.state.Load(); {
 	case s.own[o.name] != "":
 		return "SESSION"

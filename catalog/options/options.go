@@ -186,6 +186,18 @@ func find(name string) (*option, error) {
 	return nil, fmt.Errorf("option %q does not exist%s", name, diag.Suggest(name, Names()))
 }
 
+// CheckName returns an error, with a suggestion, if no option has the name.
+func CheckName(name string) error {
+	_, err := find(name)
+	return err
+}
+
+// IsShared reports whether SET changes the named option for every session.
+func IsShared(name string) bool {
+	option, err := find(name)
+	return err == nil && option.shared
+}
+
 // Set gives the named option the value that text spells.
 func (v *Values) Set(name, text string) error {
 	option, err := find(name)

@@ -127,6 +127,14 @@ func Empty(definition Definition, nodes int) *Table {
 // Rows returns how many rows there really are, whatever the statistics say.
 func (t *Table) Rows() int { return t.rows }
 
+// Emptied returns the table without its rows. Injected statistics stay.
+func (t *Table) Emptied() *Table {
+	next := Empty(t.Definition, len(t.Partitions))
+	next.injection = t.injection
+	next.publishStatistics()
+	return next
+}
+
 // Renamed returns the table under another name.
 func (t *Table) Renamed(schema, name string) *Table {
 	next := *t

@@ -37,9 +37,14 @@ func (n *Network) send(s *flow.Scope, from, to int, frame []byte) ([]byte, error
 		return frame, nil
 	}
 	bytes := int64(len(frame))
-	atomic.AddInt64(&n.Traffic[from][to], bytes)
 	atomic.AddInt64(&s.Measured.Bytes, bytes)
 	atomic.AddInt64(&s.Measured.BytesByNode[to], bytes)
+	return n.carry(from, to, frame)
+}
+
+// carry takes a frame from one node to another.
+func (n *Network) carry(from, to int, frame []byte) ([]byte, error) {
+	atomic.AddInt64(&n.Traffic[from][to], int64(len(frame)))
 	if n.wire == nil {
 		return frame, nil
 	}

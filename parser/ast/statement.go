@@ -222,12 +222,13 @@ const (
 	ExplainCompare
 )
 
-// Explain is EXPLAIN in any of its forms. HTML is set by FORMAT HTML.
+// Explain is EXPLAIN in any of its forms. HTML is set by FORMAT HTML. Text is the source of its Query.
 type Explain struct {
 	diag.Pos
 	Mode  ExplainMode
 	HTML  bool
 	Query *Query
+	Text  string
 }
 
 // Advise is ADVISE FOR Query or, with none, ADVISE.

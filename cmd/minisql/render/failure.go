@@ -41,6 +41,9 @@ func (f Failure) describe() (message, excerpt string) {
 	if !ok {
 		return f.Err.Error(), ""
 	}
+	if f.Source.Text == "" { // the statement was a command's, and its positions would mean nothing
+		return placed.Message, ""
+	}
 	inScript := *placed
 	inScript.Line += f.Source.Start.Line - 1
 	if placed.Line == 1 {

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/minisql/minisql"
 	"github.com/minisql/minisql/internal/human"
 )
@@ -20,7 +18,7 @@ func footer(result minisql.Result) string {
 		parts = append(parts, result.Command)
 	}
 	if result.HasRowCount {
-		parts = append(parts, count(result.Rows, "row"))
+		parts = append(parts, human.Count(float64(result.Rows), "row"))
 	}
 	stats := result.Stats
 	parts = append(parts, human.Duration(stats.Elapsed))
@@ -57,11 +55,4 @@ func strategies(joins []minisql.Join) string {
 		names[i] = fmt.Sprint(uses[name], " ", name)
 	}
 	return strings.Join(names, ", ") + " joins"
-}
-
-func count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(n) + " " + noun
 }

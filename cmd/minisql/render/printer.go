@@ -97,7 +97,6 @@ func (p *Printer) Rows(rows *minisql.Rows) error {
 	if err = cmp.Or(err, p.results.Flush()); err != nil {
 		return err
 	}
-	p.progress.stop()
 	result := rows.Result()
 	for _, notice := range result.Notices {
 		p.Remark("notice: " + notice)
@@ -145,8 +144,10 @@ func (p *Printer) Text(text string) error {
 }
 
 // Remark prints a line beside the results.
-func (p *Printer) Remark(line string) { fmt.Fprintln(p.remarks, Visible(line)) }
+func (p *Printer) Remark(line string) {
+	p.progress.stop()
+	fmt.Fprintln(p.remarks, Visible(line))
+}
 
 // Broken reports whether results can no longer be written.
 func (p *Printer) Broken() bool { return p.results.Flush() != nil }
-

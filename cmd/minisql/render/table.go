@@ -12,6 +12,7 @@ import (
 	"github.com/olekukonko/tablewriter/tw"
 
 	"github.com/minisql/minisql"
+	"github.com/minisql/minisql/internal/human"
 )
 
 // defaultMaxRows fills about one screen.
@@ -63,7 +64,7 @@ func cells(batch minisql.Batch, row int, escape func(string) string) []string {
 }
 
 func (e excerpt) omission() string {
-	return fmt.Sprintf("⋮ %s left out; --maxrows 0 or \\maxrows 0 shows all", count(e.omitted, "row"))
+	return fmt.Sprintf("⋮ %s left out; --maxrows 0 or \\maxrows 0 shows all", human.Count(float64(e.omitted), "row"))
 }
 
 // table prints the table and markdown formats.

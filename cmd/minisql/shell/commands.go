@@ -24,6 +24,7 @@ func commands() []command {
 		{`\i`, "FILE", "run the script in a file", (*Shell).include},
 		{`\format`, "[FORMAT]", "print results as table, csv, markdown, jsonl or json", (*Shell).setFormat},
 		{`\maxrows`, "[N]", "show at most N rows of a table; 0 shows all", (*Shell).setMaxRows},
+		{`\profile`, "FILE.html", "run the last query again, and draw its plan and traffic on a page", (*Shell).profile},
 		{`\q`, "", "quit", (*Shell).quit},
 	}
 }

@@ -32,6 +32,7 @@ type Shell struct {
 	keepGoing bool
 	failed    bool
 	paths     []string // of the files being run, the innermost last
+	lastQuery string   // for \profile
 }
 
 // New returns a shell. With keepGoing, an error does not end a script.
@@ -41,14 +42,21 @@ func New(db *minisql.DB, printer *render.Printer, keepGoing bool) *Shell {
 
 // execute runs one statement and prints its outcome.
 func (s *Shell) execute(ctx context.Context, source parser.Source) error {
-	s.limitHeap()
-	ctx = minisql.WithTrace(ctx, minisql.Trace{Progress: s.printer.Begin()})
-	rows, err := s.session.Query(ctx, source.Text)
-	if err == nil {
-		err = s.printer.Rows(rows)
-		rows.Close()
+	rows, err := s.start(ctx, source.Text)
+	if err != nil {
+		return s.report(source, err)
+	}
+	err = s.printer.Rows(rows)
+	if rows.Close(); err == nil {
+		s.noteQuery(source, rows.Result())
 	}
 	return s.report(source, err)
+}
+
+// start begins a statement, under a progress bar.
+func (s *Shell) start(ctx context.Context, statement string) (*minisql.Rows, error) {
+	s.limitHeap()
+	return s.session.Query(minisql.WithTrace(ctx, minisql.Trace{Progress: s.printer.Begin()}), statement)
 }
 
 // report shows an error, if there is one, and says whether to stop for it.

@@ -1,0 +1,187 @@
+// Package define reads what CREATE TABLE and ALTER TABLE say of a table: its
+// columns, keys, layout and statistics. Each error has the position of its cause.
+package define
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/parser/ast"
+)
+
+// Table returns the table that a statement creates. If it has a query, output is that query's columns.
+func Table(schema string, statement *ast.CreateTable, output []expr.Column) (d table.Definition, err error) {
+	d = table.Definition{Schema: schema, Name: statement.Name.Last()}
+	if statement.Query == nil {
+		d.Columns, err = declaredColumns(statement.Columns)
+	} else {
+		d.Columns, err = Columns(output, statement.ColumnNames)
+	}
+	if err != nil {
+		return d, diag.At(statement.Name.Pos, err)
+	}
+	if d.Keys, err = keys(&d, statement.Keys); err != nil {
+		return d, err
+	}
+	d.Layout, err = Layout(&d, statement.Layout)
+	return d, err
+}
+
+func declaredColumns(declarations []ast.ColumnDefinition) ([]table.Column, error) {
+	columns, taken := make([]table.Column, len(declarations)), nameSet{}
+	for i, declared := range declarations {
+		t, err := types.Lookup(declared.Type.Name, declared.Type.Args)
+		if err != nil {
+			return nil, diag.At(declared.Type.Pos, err)
+		}
+		if !taken.add(declared.Name) {
+			return nil, namedTwice(declared.Ident)
+		}
+		columns[i] = table.Column{Name: declared.Name, Type: t, NotNull: declared.NotNull, Default: declared.DefaultText}
+	}
+	return columns, nil
+}
+
+// Columns returns the columns of a table or view that is made of a query's output. The first take new names.
+func Columns(output []expr.Column, names []ast.Ident) ([]table.Column, error) {
+	if len(names) > len(output) {
+		return nil, diag.Errorf(names[len(output)].Pos, "%d column names are given, but the query has %d columns", len(names), len(output))
+	}
+	columns, taken := make([]table.Column, len(output)), nameSet{}
+	for i, source := range output {
+		name := ast.Ident{Name: source.Name}
+		if i < len(names) {
+			name = names[i]
+		}
+		if !taken.add(name.Name) {
+			return nil, diag.Errorf(name.Pos, "two columns are named %q; rename one with AS", name.Name)
+		}
+		if columns[i] = (table.Column{Name: name.Name, Type: source.Type()}); source.Type() == types.Unknown {
+			columns[i].Type = types.Varchar // as PostgreSQL stores a bare NULL
+		}
+	}
+	return columns, nil
+}
+
+func keys(d *table.Definition, declared []ast.Key) (keys []table.Key, err error) {
+	for _, key := range declared {
+		if key.Primary && slices.ContainsFunc(keys, func(k table.Key) bool { return k.Primary }) {
+			return nil, diag.Errorf(key.Pos, "a table can have only one PRIMARY KEY")
+		}
+		columns, err := Ordinals(d, key.Columns...)
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, table.Key{Columns: columns, Primary: key.Primary})
+	}
+	return keys, nil
+}
+
+// Layout returns the layout that a DISTRIBUTED clause gives a table.
+func Layout(d *table.Definition, clause ast.Layout) (table.Layout, error) {
+	switch clause.Kind {
+	case ast.Hashed:
+		shardKey, err := Ordinals(d, clause.Columns...)
+		return table.Layout{Kind: table.Hashed, ShardKey: shardKey}, err
+	case ast.Replicated:
+		return table.Layout{Kind: table.Replicated}, nil
+	}
+	return table.Layout{}, nil
+}
+
+// Ordinals returns where the named columns are in a table. None may be named twice.
+func Ordinals(d *table.Definition, names ...ast.Ident) ([]int, error) {
+	ordinals, taken := make([]int, len(names)), nameSet{}
+	for i, name := range names {
+		if ordinals[i] = find(d, name.Name); ordinals[i] < 0 {
+			return nil, noSuchColumn(d, name)
+		}
+		if !taken.add(name.Name) {
+			return nil, namedTwice(name)
+		}
+	}
+	return ordinals, nil
+}
+
+// RenameColumn returns the table as a statement leaves it.
+func RenameColumn(t *table.Table, statement *ast.RenameColumn) (*table.Table, error) {
+	column := find(&t.Definition, statement.Column.Name)
+	if column < 0 {
+		return nil, noSuchColumn(&t.Definition, statement.Column)
+	}
+	if other := find(&t.Definition, statement.To.Name); other >= 0 && other != column {
+		return nil, diag.Errorf(statement.To.Pos, "table %s already has a column %q", t.QualifiedName(), statement.To.Name)
+	}
+	return t.WithColumnName(column, statement.To.Name), nil
+}
+
+// SetStatistics returns the table as a statement leaves it.
+func SetStatistics(t *table.Table, statement *ast.SetStatistics) (*table.Table, error) {
+	column := find(&t.Definition, statement.Column.Name)
+	ofColumn := statement.Column.Name != ""
+	if ofColumn && column < 0 {
+		return nil, noSuchColumn(&t.Definition, statement.Column)
+	}
+	for _, statistic := range statement.Statistics {
+		figure, err := figureOf(statistic)
+		switch {
+		case err != nil:
+			return nil, err
+		case !ofColumn && statistic.Name == "rows":
+			t = t.WithInjectedRows(figure)
+		case ofColumn && statistic.Name == "distinct":
+			t = t.WithInjectedColumn(column, table.Figures{Distinct: figure})
+		case ofColumn && statistic.Name == "width":
+			t = t.WithInjectedColumn(column, table.Figures{Width: figure})
+		default:
+			return nil, diag.Errorf(statistic.Pos,
+				"there is no statistic %q here: a table has rows, and after ALTER COLUMN a column has distinct and width", statistic.Name)
+		}
+	}
+	return t, nil
+}
+
+// maxFigure is about the most rows that a BIGINT can count.
+const maxFigure = 1e18
+
+func figureOf(statistic ast.Option) (float64, error) {
+	least := map[string]float64{"distinct": 1, "width": 0.125}[statistic.Name]
+	literal := statistic.Value.(*ast.Literal)
+	figure, err := strconv.ParseFloat(literal.Text, 64)
+	if err != nil || literal.Kind != ast.Number || figure < least || figure > maxFigure {
+		return 0, diag.Errorf(statistic.Pos, "%s must be a number from %g to %g, not %s", statistic.Name, least, maxFigure, literal.Text)
+	}
+	return figure, nil
+}
+
+func find(d *table.Definition, name string) int {
+	return slices.IndexFunc(d.Columns, func(c table.Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+func noSuchColumn(d *table.Definition, name ast.Ident) error {
+	names := make([]string, len(d.Columns))
+	for i, column := range d.Columns {
+		names[i] = column.Name
+	}
+	return diag.Errorf(name.Pos, "column %q does not exist in %s%s", name.Name, d.QualifiedName(), diag.Suggest(name.Name, names))
+}
+
+func namedTwice(name ast.Ident) error {
+	return diag.Errorf(name.Pos, "column %q is named more than once", name.Name)
+}
+
+// A nameSet ignores case.
+type nameSet map[string]bool
+
+// add reports whether the name is new.
+func (s nameSet) add(name string) bool {
+	name = strings.ToLower(name)
+	isNew := !s[name]
+	s[name] = true
+	return isNew
+}

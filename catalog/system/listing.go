@@ -1,0 +1,53 @@
+package system
+
+import (
+	"context"
+
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// Listing is a small table that is written a row at a time.
+type Listing struct {
+	table.Definition
+	rows *vector.BatchBuilder
+}
+
+// NewListing returns a listing with no rows.
+func NewListing(columns ...table.Column) *Listing {
+	l := &Listing{Definition: table.Definition{Columns: columns}}
+	l.rows = vector.NewBatchBuilder(l.Types(), nil)
+	return l
+}
+
+// Add adds a row. A NULL may be of any type.
+func (l *Listing) Add(row ...types.Value) { l.rows.AppendValues(row...) }
+
+// Batch returns the rows.
+func (l *Listing) Batch() *vector.Batch { return l.rows.Batch() }
+
+// table returns the rows as a replicated table, because every node knows the catalog.
+func (l *Listing) table(ctx context.Context, name string, nodes int) (*table.Table, error) {
+	definition := table.Definition{Schema: Schema, Name: name, Columns: l.Columns, Layout: table.Layout{Kind: table.Replicated}}
+	builder := table.NewBuilder(table.Empty(definition, nodes), 1, nil)
+	if err := builder.Add(0, l.Batch()); err != nil {
+		return nil, err
+	}
+	return builder.Finish(ctx)
+}
+
+func varchar(name string) table.Column { return table.Column{Name: name, Type: types.Varchar} }
+func bigint(name string) table.Column  { return table.Column{Name: name, Type: types.BigInt} }
+func double(name string) table.Column  { return table.Column{Name: name, Type: types.Double} }
+
+// text returns NULL for the empty string.
+func text(s string) types.Value { return when(s != "", types.FromString(s)) }
+
+// when returns a value if it is known, and otherwise NULL.
+func when(known bool, value types.Value) types.Value {
+	if !known {
+		return types.Null(value.Type)
+	}
+	return value
+}

@@ -1,0 +1,163 @@
+// Package system shows a database to itself.
+//
+// A [Listing] is a small table of facts. SHOW and DESCRIBE return one, and each
+// table of the schema sys is one that is written afresh for the statement that reads it.
+package system
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/minisql/minisql/catalog"
+	"github.com/minisql/minisql/catalog/options"
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/parser"
+)
+
+// Schema is the name of the schema.
+const Schema = "sys"
+
+// Facts is a database as one statement sees it.
+type Facts interface {
+	Options() []options.Row
+	// Relations gives a generated table its Table too, if that has been built.
+	Relations() ([]catalog.Relation, error)
+	Statements() []Statement
+}
+
+type noFacts struct{}
+
+func (noFacts) Options() []options.Row                 { return nil }
+func (noFacts) Relations() ([]catalog.Relation, error) { return nil, nil }
+func (noFacts) Statements() []Statement                { return nil }
+
+var sysTables = []struct {
+	name string
+	list func(Facts) (*Listing, error)
+}{
+	{"options", func(f Facts) (*Listing, error) { return Options(f.Options()), nil }},
+	{"partitions", ofRelations(partitions)},
+	{"queries", func(f Facts) (*Listing, error) { return queries(f.Statements()), nil }},
+	{"tables", ofRelations(Tables)},
+}
+
+func ofRelations(list func([]catalog.Relation) *Listing) func(Facts) (*Listing, error) {
+	return func(f Facts) (*Listing, error) {
+		relations, err := f.Relations()
+		return list(relations), err
+	}
+}
+
+// Table returns the table of sys that has the given name.
+func Table(ctx context.Context, name string, nodes int, facts Facts) (*table.Table, error) {
+	var names []string
+	for _, t := range sysTables {
+		if names = append(names, Schema+"."+t.name); !strings.EqualFold(name, t.name) {
+			continue
+		}
+		listing, err := t.list(facts)
+		if err != nil {
+			return nil, err
+		}
+		return listing.table(ctx, t.name, nodes)
+	}
+	return nil, fmt.Errorf("table %q does not exist%s", Schema+"."+name, diag.Suggest(name, names))
+}
+
+// Definitions returns the tables of sys without their rows.
+func Definitions() (definitions []table.Definition) {
+	for _, t := range sysTables {
+		listing, _ := t.list(noFacts{}) // which cannot fail
+		definitions = append(definitions, table.Definition{Schema: Schema, Name: t.name, Columns: listing.Columns})
+	}
+	return definitions
+}
+
+// Relations returns the tables of sys by name alone.
+func Relations() (relations []catalog.Relation) {
+	for _, t := range sysTables {
+		relations = append(relations, catalog.Relation{Schema: Schema, Name: t.name})
+	}
+	return relations
+}
+
+// Options is sys.options and SHOW ALL.
+func Options(rows []options.Row) *Listing {
+	l := NewListing(varchar("name"), varchar("kind"), varchar("val"), varchar("default_val"), varchar("scope"), varchar("description"))
+	for _, o := range rows {
+		l.Add(text(o.Name), text(o.Kind), text(o.Value), text(o.Default), text(o.Scope), text(o.Description))
+	}
+	return l
+}
+
+// Tables is sys.tables and SHOW TABLES. A view has no size, nor has a table that is yet to be generated.
+func Tables(relations []catalog.Relation) *Listing {
+	l := NewListing(varchar("name"), varchar("schema"), varchar("kind"), varchar("layout"), bigint("row_count"), bigint("bytes"))
+	for _, r := range relations {
+		layout, rows, bytes := "", types.Null(types.BigInt), types.Null(types.BigInt)
+		if definition := r.Definition(); definition != nil {
+			layout = LayoutClause(definition, definition.Layout)
+		}
+		if r.Table != nil {
+			rows, bytes = types.FromInt(int64(r.Table.Rows())), types.FromInt(r.Table.Size())
+		}
+		l.Add(text(r.Name), text(r.Schema), text(r.Kind()), text(layout), rows, bytes)
+	}
+	return l
+}
+
+// LayoutClause returns the SQL that gives a table a layout.
+func LayoutClause(d *table.Definition, layout table.Layout) string {
+	switch layout.Kind {
+	case table.Random:
+		return "DISTRIBUTED RANDOMLY"
+	case table.Replicated:
+		return "DISTRIBUTED REPLICATED"
+	}
+	names := make([]string, len(layout.ShardKey))
+	for i, column := range layout.ShardKey {
+		names[i] = parser.QuoteName(d.Columns[column].Name)
+	}
+	return "DISTRIBUTED BY (" + strings.Join(names, ", ") + ")"
+}
+
+func partitions(relations []catalog.Relation) *Listing {
+	l := NewListing(varchar("name"), varchar("schema"), bigint("node"), bigint("row_count"), bigint("bytes"))
+	for _, r := range relations {
+		if r.Table == nil {
+			continue
+		}
+		for node := range r.Table.Partitions {
+			rows, bytes := r.Table.Partition(node)
+			l.Add(text(r.Name), text(r.Schema), types.FromInt(int64(node)), types.FromInt(int64(rows)), types.FromInt(bytes))
+		}
+	}
+	return l
+}
+
+// Describe is DESCRIBE.
+func Describe(d *table.Definition) *Listing {
+	l := NewListing(varchar("name"), varchar("type"), table.Column{Name: "nullable", Type: types.Boolean}, varchar("key"), varchar("default"))
+	for i, column := range d.Columns {
+		l.Add(text(column.Name), text(column.Type.String()), types.FromBool(!column.NotNull), text(keysOf(d, i)), text(column.Default))
+	}
+	return l
+}
+
+// keysOf names the keys that a column is part of.
+func keysOf(d *table.Definition, column int) string {
+	var keys []string
+	for _, key := range d.Keys {
+		if slices.Contains(key.Columns, column) {
+			keys = append(keys, map[bool]string{true: "PRIMARY", false: "UNIQUE"}[key.Primary])
+		}
+	}
+	if slices.Contains(d.Layout.ShardKey, column) {
+		keys = append(keys, "SHARD")
+	}
+	return strings.Join(slices.Compact(keys), ", ")
+}

@@ -1,0 +1,69 @@
+package minisql
+
+import (
+	"context"
+
+	"github.com/minisql/minisql/catalog"
+	"github.com/minisql/minisql/catalog/options"
+	"github.com/minisql/minisql/catalog/store"
+	"github.com/minisql/minisql/internal/memory"
+)
+
+// load gives a database its options and its first state, from its directory if it has one.
+func (db *DB) load(defaults options.Values) (err error) {
+	defer memory.Catch(&err)
+	var saved map[string]string
+	if db.config.Directory != "" {
+		if db.store, err = store.Open(db.config.Directory); err != nil {
+			return err
+		}
+		saved = db.store.Options()
+	}
+	if db.options, err = options.NewSystem(defaults, saved, db.applyOptions); err != nil {
+		return err
+	}
+	if err := db.options.Outrank(db.config.Options); err != nil {
+		return err
+	}
+	settings := db.options.Values()
+	db.budget.SetLimit(settings.MemoryLimit)
+	first := state{nodes: settings.Nodes, bareDemo: db.config.Demo}
+	if db.store != nil {
+		err = db.withResources(settings, func(r store.Resources) (err error) {
+			first.Snapshot, err = db.store.Load(context.Background(), settings.Nodes, r)
+			return err
+		})
+	}
+	db.stored.Reserve(sizeOf(first.Tables()))
+	db.state.Store(&first)
+	return err
+}
+
+// save puts a snapshot on disk, if the database has a directory.
+func (x *execution) save(snapshot catalog.Snapshot) error {
+	if x.db.store == nil {
+		return nil
+	}
+	return x.db.withResources(x.settings, func(r store.Resources) error { return x.db.store.Commit(x.ctx, snapshot, r) })
+}
+
+// saveOptions puts what ALTER SYSTEM has set on disk, unless that is nil. The
+// snapshot has the saved rows, perhaps on another number of nodes.
+func (db *DB) saveOptions(saved map[string]string, snapshot catalog.Snapshot) error {
+	if db.store == nil {
+		return nil
+	}
+	if saved != nil {
+		if err := db.store.SaveOptions(saved); err != nil {
+			return err
+		}
+	}
+	db.store.Moved(snapshot)
+	return nil
+}
+
+func (db *DB) withResources(settings options.Values, work func(store.Resources) error) error {
+	account := db.budget.Open("the saved database")
+	defer account.Close()
+	return work(store.Resources{Threads: settings.Threads, Account: account})
+}
