@@ -77,9 +77,6 @@ func naturalVector(elements reflect.Value, t types.Type, account *memory.Account
 	case []string:
 		return uniform(s, types.Varchar, text, account)
 	case []time.Time:
-		if t == types.Date {
-			return uniform(s, t, date, account)
-		}
 		return uniform(s, types.Timestamp, timestamp, account)
 	}
 	return mixed(elements, t, account)
@@ -91,12 +88,6 @@ func integers[T int | int32](elements []T, buffer *vector.Buffer) *vector.Vector
 		v.Words[i] = int64(element)
 	}
 	return v
-}
-
-// date is the day that a time shows in its own zone, which may not be its day in UTC.
-func date(moment time.Time) (types.Value, error) {
-	_, err := timestamp(moment)
-	return types.FromTime(types.Date, moment), err
 }
 
 func uniform[T any](elements []T, t types.Type, toSQL func(T) (types.Value, error), account *memory.Account) (*vector.Vector, error) {
