@@ -100,7 +100,7 @@ func MergeJoin(probeRows, buildRows, buildWeight float64, keys int) Join {
 // NestedLoopJoin is the cost of testing every pair of rows.
 func NestedLoopJoin(probeRows, buildRows, buildWeight float64, conditions int) Join {
 	return Join{
-		Probe: Evaluate(probeRows*buildRows, max(1, conditions)),
+		Probe: Evaluate(probeRows*buildRows, 2+2*conditions),
 		Build: buildRows * (nanosecond + wordBytes*buildWeight),
 	}
 }

@@ -109,21 +109,25 @@ func (p *planner) eachChoice(j *joining, inputs [2]*step, visit func(physical.Ch
 	}
 }
 
-// algorithms returns those worth trying. Unless a wish says otherwise that is one,
-// since a hash join always costs less than sorting both sides or testing every pair.
-func (p *planner) algorithms(j *joining) []physical.Algorithm {
-	all, s := allAlgorithms, &p.Settings
-	switch {
-	case len(j.Keys) == 0:
-		return all[physical.NestedLoop:]
-	case j.wishes != nil:
-		return all
-	case s.EnableHashJoin || !s.EnableMergeJoin && !s.EnableNestedLoopJoin:
-		return all[:physical.Merge]
-	case s.EnableMergeJoin:
-		return all[physical.Merge:physical.NestedLoop]
+// usualAlgorithm returns the first that is enabled and can run a join.
+// A hash join costs less than sorting both sides, and that less than testing every pair.
+func (p *planner) usualAlgorithm(j *joining) physical.Algorithm {
+	if len(j.Keys) == 0 {
+		return physical.NestedLoop
 	}
-	return all[physical.NestedLoop:]
+	return allAlgorithms[slices.IndexFunc(allAlgorithms, func(a physical.Algorithm) bool { return !p.isOff(a) })]
+}
+
+// algorithms returns those worth trying: the usual one, and any that is wished for.
+func (p *planner) algorithms(j *joining) []physical.Algorithm {
+	usual := p.usualAlgorithm(j)
+	list := allAlgorithms[usual : usual+1 : usual+1]
+	for _, algorithm := range allAlgorithms {
+		if meritOf(j.wishes, physical.Choice{Algorithm: algorithm}) > meritOf(j.wishes, physical.Choice{Algorithm: usual}) {
+			list = append(list, algorithm)
+		}
+	}
+	return list
 }
 
 var allAlgorithms = []physical.Algorithm{physical.Hash, physical.Merge, physical.NestedLoop}
@@ -197,10 +201,10 @@ const (
 
 func (p *planner) ruleAgainst(j *joining, c physical.Choice, inputs [2]*step) rule {
 	switch {
-	case j.scalar >= 0:
-		return p.ruleForScalar(j, c, inputs)
 	case len(j.Keys) == 0 && c.Algorithm != physical.NestedLoop:
 		return needsEquality
+	case j.scalar >= 0:
+		return p.ruleForScalar(j, c, inputs)
 	case len(j.Keys) > 0 && p.isOff(c.Algorithm):
 		return algorithmIsOff
 	case c.Strategy == physical.HashDistributed && c.Algorithm == physical.NestedLoop:

@@ -114,7 +114,7 @@ func (p *planner) candidates(o *join, tests *applied) []candidate {
 	}
 	add(o.choice)
 	list[0].Chosen = true
-	usual := p.algorithms(&joining{Edge: o.Edge})[0]
+	usual := p.usualAlgorithm(o.joining)
 	p.eachChoice(o.joining, o.given, func(c physical.Choice) {
 		if c.Algorithm == usual || c.Algorithm == o.choice.Algorithm {
 			add(c)
