@@ -118,7 +118,7 @@ var shapes = map[string]func(size int) string{
 		return "SELECT * FROM t t0" + repeat(size, " LEFT JOIN t t%[2]d ON t%[1]d.x = t%[2]d.k")
 	},
 	"nested subqueries": func(size int) string {
-		return "SELECT x FROM t t0" + repeat(size, " WHERE x < (SELECT count(*) FROM t t%[2]d JOIN u ON u.id = t%[2]d.id AND u.k > t%[1]d.k AND u.f = t0.f") +
+		return "SELECT x FROM t t0" + repeat(size, " WHERE t%[1]d.x < (SELECT count(*) FROM t t%[2]d JOIN u ON u.id = t%[2]d.id AND u.k > t%[1]d.k AND u.f = t0.f") +
 			strings.Repeat(")", size)
 	},
 	"listed subqueries": func(size int) string {
