@@ -148,7 +148,9 @@ func (r *resolver) perFreedom(moments expr.Expr, field int64, lost float64) expr
 }
 
 func (r *resolver) divideOrNull(x, divisor expr.Expr) expr.Expr {
-	return r.call("/", x, r.call("nullif", divisor, constant(0)))
+	isZero := &expr.Call{Name: expr.Equal, Args: []expr.Expr{divisor, constant(0)}, Result: types.Boolean}
+	null := expr.Constant{Value: types.Null(types.Double)}
+	return r.call("/", x, &expr.Call{Name: expr.Case, Args: []expr.Expr{isZero, null, divisor}, Result: types.Double})
 }
 
 func variance(lost float64) func(*resolver) expr.Expr {

@@ -148,7 +148,7 @@ func alwaysNull(e expr.Expr, isNull func(expr.ColumnID) bool) bool {
 	}
 	call := e.(*expr.Call)
 	switch call.Name {
-	case expr.In, "nullif":
+	case expr.In:
 		return alwaysNull(call.Args[0], isNull)
 	case expr.Case:
 		for branch := range slices.Chunk(call.Args, 2) {

@@ -25,18 +25,35 @@ func isHazard(e expr.Expr) bool {
 		return !isNeverZero(call.Args[1])
 	case expr.Cast:
 		from, to := call.Args[0].Type(), call.Result
-		if from.Kind <= to.Kind && from.IsNumeric() && to.IsNumeric() || from == types.Date && to == types.Timestamp {
+		if widens(from, to) || from == types.Date && to == types.Timestamp {
 			return false
 		}
 	}
 	return !function.TraitsOf(call).Has(function.Safe)
 }
 
+// isNeverZero reports whether e is a constant other than zero, or the CASE that NULLIF(x, 0) stands for.
 func isNeverZero(e expr.Expr) bool {
-	if call, ok := expr.AsCall(e, "nullif"); ok {
-		return isZero(call.Args[1])
+	if call, ok := expr.AsCall(e, expr.Case); ok && len(call.Args) == 3 && isNullConstant(call.Args[1]) {
+		test, ok := expr.AsCall(call.Args[0], expr.Equal)
+		return ok && isZero(test.Args[1]) && expr.Same(uncast(test.Args[0]), uncast(call.Args[2]))
+	}
+	if inner := uncast(e); inner != e {
+		return isNeverZero(inner)
 	}
 	return isConstant(e) && !isZero(e)
+}
+
+// uncast returns a number without the casts that only widen it, and so keep it zero or not.
+func uncast(e expr.Expr) expr.Expr {
+	if call, ok := expr.AsCall(e, expr.Cast); ok && widens(call.Args[0].Type(), call.Result) {
+		return uncast(call.Args[0])
+	}
+	return e
+}
+
+func widens(from, to types.Type) bool {
+	return from.IsNumeric() && to.IsNumeric() && from.Kind <= to.Kind && (to.IsFloat() || from.Scale <= to.Scale)
 }
 
 func isZero(e expr.Expr) bool {
