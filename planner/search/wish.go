@@ -47,9 +47,8 @@ func (p *planner) wishesFor(j *joining) (wishes []wish) {
 		})
 	}
 	if j.id == p.forced {
-		add(2*forceMerit, func(c physical.Choice) bool {
-			return c.Strategy == p.force.Strategy && c.Algorithm == p.force.Algorithm
-		})
+		add(2*forceMerit, func(c physical.Choice) bool { return c.Strategy == p.force.Strategy })
+		add(2*forceMerit, func(c physical.Choice) bool { return c.Algorithm == p.force.Algorithm })
 		add(forceMerit, func(c physical.Choice) bool {
 			return c.BuildsLeft == p.force.BuildsLeft && slices.Equal(c.On, p.force.On)
 		})
