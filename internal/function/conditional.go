@@ -21,19 +21,26 @@ var conditionalFunctions = []overload{
 	{names: "nvl2", takes: params{anything, anything, anything}, resolve: expand(func(m *macro) expr.Expr {
 		return m.call(expr.Case, m.call(expr.IsNotNull, m.args[0]), m.args[1], m.args[2])
 	})},
-	{names: "nullif", takes: params{anything, anything}, resolve: expand(nullIf)},
+	{names: "nullif", takes: params{anything, anything}, resolve: resolveNullIf, loop: nullIf, is: Safe | seesNulls},
 	{names: "greatest", takes: params{anything | repeated}, resolve: alike, prepare: extreme(1), is: Safe | seesNulls},
 	{names: "least", takes: params{anything | repeated}, resolve: alike, prepare: extreme(-1), is: Safe | seesNulls},
 	{names: "error", takes: params{text}, resolve: untyped, loop: raise, is: seesNulls},
 }
 
-func nullIf(m *macro) expr.Expr {
-	value := m.args[0]
-	if _, isLiteral := literalOf(value); isLiteral {
-		t, _ := Unify(m.args, m.pos) // the comparison reports a mismatch
-		value = m.cast(value, t)
+func resolveNullIf(call *expr.Call) (expr.Expr, error) {
+	_, err := withSameWords(call)
+	call.Result = call.Args[0].Type()
+	return call, err
+}
+
+func nullIf(c *Instance) {
+	same := c.matching(c.args[1])
+	relabel(c)
+	nulls := memory.As[byte](c.ownNulls())
+	for row, word := range same {
+		nulls[row] |= byte(word)
 	}
-	return m.call(expr.Case, m.call(expr.Equal, value, m.args[1]), constant(types.Null(value.Type())), value)
+	c.out.Constant = false
 }
 
 // untyped lets a call that never returns stand wherever a NULL can.

@@ -27,7 +27,7 @@ func prepareIn(c *Instance) loop {
 	return func(c *Instance) {
 		find(c.out.Words, c.args[0])
 		for _, item := range c.args[1:] {
-			c.findItem(item)
+			kernel.Or(c.out.Words, c.out.Words, c.matching(item))
 		}
 		if c.inheritNulls(); c.out.Nulls != nil && len(c.args) > 1 {
 			nulls := c.ownNulls()
@@ -38,13 +38,15 @@ func prepareIn(c *Instance) loop {
 	}
 }
 
-func (c *Instance) findItem(item *vector.Vector) {
-	if item.Type == types.Unknown {
-		return
+// matching returns 1 for each row in which v is not NULL and has the first argument's value, and 0 for the others.
+func (c *Instance) matching(v *vector.Vector) []int64 {
+	same := vector.Vector{Words: c.scratch(), Nulls: v.Nulls}
+	if v.Type == types.Unknown || c.args[0].Type == types.Unknown {
+		clear(same.Words)
+	} else {
+		equal(same.Words, c.args[0], v, 0)
 	}
-	same := vector.Vector{Words: c.scratch(), Nulls: item.Nulls}
-	equal(same.Words, c.args[0], item, 0)
-	kernel.Or(c.out.Words, c.out.Words, truthOr(0, &same, same.Words))
+	return truthOr(0, &same, same.Words)
 }
 
 // A set writes 1 to out for each row of v that is a member, and 0 for the others.

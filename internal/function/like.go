@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/kernel"
 	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/internal/vector"
 )
@@ -160,7 +161,7 @@ func likeLoop(patterns compiled[*likePattern]) loop {
 }
 
 func (p *likePattern) matchAll(out []int64, v *vector.Vector) {
-	if len(p.clue) > 1 && searchRun(out, v, p.clue, p.matches) {
+	if p.clue != "" && searchRun(out, v, p.clue, p.matches) {
 		return
 	}
 	if first, last := p.segments[0], p.segments[len(p.segments)-1]; len(p.segments) == 2 && len(first)+len(last) == 2 {
@@ -192,7 +193,7 @@ func searchRun(out []int64, v *vector.Vector, clue string, matches func(string) 
 	clear(out)
 	data, offsets := view(v.Pool.Data[:end]), v.Pool.Offsets
 	for row := 0; ; row++ {
-		found := strings.Index(data[start:], clue)
+		found := kernel.Index(data[start:], clue)
 		if found < 0 {
 			return true
 		}

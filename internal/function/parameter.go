@@ -34,7 +34,7 @@ var classes = [...]struct {
 	anything:  {"any", func(types.Type) bool { return true }, types.Unknown},
 	boolean:   {"BOOLEAN", equals(types.Boolean), types.Boolean},
 	integer:   {"BIGINT", types.Type.IsInteger, types.BigInt},
-	exact:     {"DECIMAL", types.Type.IsExact, types.Numeric},
+	exact:     {"DECIMAL", types.Type.IsExact, types.Integer},
 	float:     {"DOUBLE", types.Type.IsFloat, types.Double},
 	text:      {"VARCHAR", types.Type.IsString, types.Varchar},
 	shown:     {"any", types.Type.IsString, types.Varchar},
@@ -69,14 +69,27 @@ func (p parameter) fit(arg expr.Expr) (types.Type, int) {
 	case t == types.Unknown:
 		return target, retypes
 	case isLiteral:
-		target = literalType(literal, target)
-		if _, err := types.Parse(target, literal); err == nil {
-			return target, retypes
+		if t, ok := p.readLiteral(literal); ok {
+			return t, retypes
 		}
 	case p.class() == shown, p.class() == float && t.IsExact(), p.class() == timestamp && t == types.Date:
 		return target, widens
 	}
 	return target, mismatch
+}
+
+// readLiteral returns the first of the parameter's types that a literal is a value of.
+func (p parameter) readLiteral(literal string) (types.Type, bool) {
+	candidates := []types.Type{classes[p.class()].target}
+	if p.class() == exact {
+		candidates = append(candidates, types.BigInt, literalType(literal, types.Numeric))
+	}
+	for _, t := range candidates {
+		if _, err := types.Parse(t, literal); err == nil {
+			return t, true
+		}
+	}
+	return types.Unknown, false
 }
 
 func (p parameter) String() string {

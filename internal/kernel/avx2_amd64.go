@@ -14,13 +14,52 @@ func subtractAVX2(n int, out *byte, a *byte, b *byte)
 func multiplyAVX2(n int, out *byte, a *byte, b *byte)
 
 //go:noescape
+func andAVX2(n int, out *byte, a *byte, b *byte)
+
+//go:noescape
+func eitherAVX2(n int, out *byte, a *byte, b *byte)
+
+//go:noescape
+func addFloatsAVX2(n int, out *byte, a *byte, b *byte)
+
+//go:noescape
+func subtractFloatsAVX2(n int, out *byte, a *byte, b *byte)
+
+//go:noescape
+func multiplyFloatsAVX2(n int, out *byte, a *byte, b *byte)
+
+//go:noescape
+func divideFloatsAVX2(n int, out *byte, a *byte, b *byte)
+
+//go:noescape
 func lessAVX2(n int, out *byte, a *byte, b *byte, invert int64)
 
 //go:noescape
 func equalAVX2(n int, out *byte, a *byte, b *byte, invert int64)
 
 //go:noescape
+func lessFloatsAVX2(n int, out *byte, a *byte, b *byte, invert int64)
+
+//go:noescape
+func equalFloatsAVX2(n int, out *byte, a *byte, b *byte, invert int64)
+
+//go:noescape
 func appendDigitAVX2(n int, out *byte, words *byte, base int64, radix int64)
+
+//go:noescape
+func blendAVX2(n int, out *byte, in *byte, chosen *byte)
+
+//go:noescape
+func scaleAVX2(n int, out *byte, in *byte, factor int64, addend int64)
+
+//go:noescape
+func toFloatsAVX2(n int, out *byte, words *byte, divisor uint64)
+
+//go:noescape
+func nonFiniteAVX2(n int, in *byte) uint64
+
+//go:noescape
+func candidateAVX2(n int, text *byte, needle *byte, middle int, last int) int
 
 //go:noescape
 func sumAVX2(n int, lanes *byte, in *byte)

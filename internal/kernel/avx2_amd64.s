@@ -128,6 +128,198 @@ label3:
 	VZEROUPPER
 	RET
 
+// func andAVX2(n int, out *byte, a *byte, b *byte)
+// Requires: AVX, AVX2
+TEXT ·andAVX2(SB), NOSPLIT, $0-32
+	MOVQ out+8(FP), AX
+	MOVQ a+16(FP), CX
+	MOVQ b+24(FP), DX
+	MOVQ n+0(FP), BX
+	XORQ SI, SI
+
+label4:
+	VMOVDQU (CX)(SI*8), Y0
+	VMOVDQU (DX)(SI*8), Y1
+	VPAND   Y1, Y0, Y0
+	VMOVDQU Y0, (AX)(SI*8)
+	VMOVDQU 32(CX)(SI*8), Y0
+	VMOVDQU 32(DX)(SI*8), Y1
+	VPAND   Y1, Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*8)
+	VMOVDQU 64(CX)(SI*8), Y0
+	VMOVDQU 64(DX)(SI*8), Y1
+	VPAND   Y1, Y0, Y0
+	VMOVDQU Y0, 64(AX)(SI*8)
+	VMOVDQU 96(CX)(SI*8), Y0
+	VMOVDQU 96(DX)(SI*8), Y1
+	VPAND   Y1, Y0, Y0
+	VMOVDQU Y0, 96(AX)(SI*8)
+	ADDQ    $0x10, SI
+	CMPQ    SI, BX
+	JB      label4
+	VZEROUPPER
+	RET
+
+// func eitherAVX2(n int, out *byte, a *byte, b *byte)
+// Requires: AVX, AVX2
+TEXT ·eitherAVX2(SB), NOSPLIT, $0-32
+	MOVQ out+8(FP), AX
+	MOVQ a+16(FP), CX
+	MOVQ b+24(FP), DX
+	MOVQ n+0(FP), BX
+	XORQ SI, SI
+
+label5:
+	VMOVDQU (CX)(SI*8), Y0
+	VMOVDQU (DX)(SI*8), Y1
+	VPOR    Y1, Y0, Y0
+	VMOVDQU Y0, (AX)(SI*8)
+	VMOVDQU 32(CX)(SI*8), Y0
+	VMOVDQU 32(DX)(SI*8), Y1
+	VPOR    Y1, Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*8)
+	VMOVDQU 64(CX)(SI*8), Y0
+	VMOVDQU 64(DX)(SI*8), Y1
+	VPOR    Y1, Y0, Y0
+	VMOVDQU Y0, 64(AX)(SI*8)
+	VMOVDQU 96(CX)(SI*8), Y0
+	VMOVDQU 96(DX)(SI*8), Y1
+	VPOR    Y1, Y0, Y0
+	VMOVDQU Y0, 96(AX)(SI*8)
+	ADDQ    $0x10, SI
+	CMPQ    SI, BX
+	JB      label5
+	VZEROUPPER
+	RET
+
+// func addFloatsAVX2(n int, out *byte, a *byte, b *byte)
+// Requires: AVX
+TEXT ·addFloatsAVX2(SB), NOSPLIT, $0-32
+	MOVQ out+8(FP), AX
+	MOVQ a+16(FP), CX
+	MOVQ b+24(FP), DX
+	MOVQ n+0(FP), BX
+	XORQ SI, SI
+
+label6:
+	VMOVDQU (CX)(SI*8), Y0
+	VMOVDQU (DX)(SI*8), Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVDQU Y0, (AX)(SI*8)
+	VMOVDQU 32(CX)(SI*8), Y0
+	VMOVDQU 32(DX)(SI*8), Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*8)
+	VMOVDQU 64(CX)(SI*8), Y0
+	VMOVDQU 64(DX)(SI*8), Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVDQU Y0, 64(AX)(SI*8)
+	VMOVDQU 96(CX)(SI*8), Y0
+	VMOVDQU 96(DX)(SI*8), Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVDQU Y0, 96(AX)(SI*8)
+	ADDQ    $0x10, SI
+	CMPQ    SI, BX
+	JB      label6
+	VZEROUPPER
+	RET
+
+// func subtractFloatsAVX2(n int, out *byte, a *byte, b *byte)
+// Requires: AVX
+TEXT ·subtractFloatsAVX2(SB), NOSPLIT, $0-32
+	MOVQ out+8(FP), AX
+	MOVQ a+16(FP), CX
+	MOVQ b+24(FP), DX
+	MOVQ n+0(FP), BX
+	XORQ SI, SI
+
+label7:
+	VMOVDQU (CX)(SI*8), Y0
+	VMOVDQU (DX)(SI*8), Y1
+	VSUBPD  Y1, Y0, Y0
+	VMOVDQU Y0, (AX)(SI*8)
+	VMOVDQU 32(CX)(SI*8), Y0
+	VMOVDQU 32(DX)(SI*8), Y1
+	VSUBPD  Y1, Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*8)
+	VMOVDQU 64(CX)(SI*8), Y0
+	VMOVDQU 64(DX)(SI*8), Y1
+	VSUBPD  Y1, Y0, Y0
+	VMOVDQU Y0, 64(AX)(SI*8)
+	VMOVDQU 96(CX)(SI*8), Y0
+	VMOVDQU 96(DX)(SI*8), Y1
+	VSUBPD  Y1, Y0, Y0
+	VMOVDQU Y0, 96(AX)(SI*8)
+	ADDQ    $0x10, SI
+	CMPQ    SI, BX
+	JB      label7
+	VZEROUPPER
+	RET
+
+// func multiplyFloatsAVX2(n int, out *byte, a *byte, b *byte)
+// Requires: AVX
+TEXT ·multiplyFloatsAVX2(SB), NOSPLIT, $0-32
+	MOVQ out+8(FP), AX
+	MOVQ a+16(FP), CX
+	MOVQ b+24(FP), DX
+	MOVQ n+0(FP), BX
+	XORQ SI, SI
+
+label8:
+	VMOVDQU (CX)(SI*8), Y0
+	VMOVDQU (DX)(SI*8), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVDQU Y0, (AX)(SI*8)
+	VMOVDQU 32(CX)(SI*8), Y0
+	VMOVDQU 32(DX)(SI*8), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*8)
+	VMOVDQU 64(CX)(SI*8), Y0
+	VMOVDQU 64(DX)(SI*8), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVDQU Y0, 64(AX)(SI*8)
+	VMOVDQU 96(CX)(SI*8), Y0
+	VMOVDQU 96(DX)(SI*8), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVDQU Y0, 96(AX)(SI*8)
+	ADDQ    $0x10, SI
+	CMPQ    SI, BX
+	JB      label8
+	VZEROUPPER
+	RET
+
+// func divideFloatsAVX2(n int, out *byte, a *byte, b *byte)
+// Requires: AVX
+TEXT ·divideFloatsAVX2(SB), NOSPLIT, $0-32
+	MOVQ out+8(FP), AX
+	MOVQ a+16(FP), CX
+	MOVQ b+24(FP), DX
+	MOVQ n+0(FP), BX
+	XORQ SI, SI
+
+label9:
+	VMOVDQU (CX)(SI*8), Y0
+	VMOVDQU (DX)(SI*8), Y1
+	VDIVPD  Y1, Y0, Y0
+	VMOVDQU Y0, (AX)(SI*8)
+	VMOVDQU 32(CX)(SI*8), Y0
+	VMOVDQU 32(DX)(SI*8), Y1
+	VDIVPD  Y1, Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*8)
+	VMOVDQU 64(CX)(SI*8), Y0
+	VMOVDQU 64(DX)(SI*8), Y1
+	VDIVPD  Y1, Y0, Y0
+	VMOVDQU Y0, 64(AX)(SI*8)
+	VMOVDQU 96(CX)(SI*8), Y0
+	VMOVDQU 96(DX)(SI*8), Y1
+	VDIVPD  Y1, Y0, Y0
+	VMOVDQU Y0, 96(AX)(SI*8)
+	ADDQ    $0x10, SI
+	CMPQ    SI, BX
+	JB      label9
+	VZEROUPPER
+	RET
+
 // func lessAVX2(n int, out *byte, a *byte, b *byte, invert int64)
 // Requires: AVX, AVX2
 TEXT ·lessAVX2(SB), NOSPLIT, $0-40
@@ -140,7 +332,7 @@ TEXT ·lessAVX2(SB), NOSPLIT, $0-40
 	MOVQ         n+0(FP), BX
 	XORQ         SI, SI
 
-label4:
+label10:
 	VMOVDQU  (DX)(SI*8), Y1
 	VPCMPGTQ (CX)(SI*8), Y1, Y1
 	VPSRLQ   $0x3f, Y1, Y1
@@ -163,7 +355,7 @@ label4:
 	VMOVDQU  Y1, 96(AX)(SI*8)
 	ADDQ     $0x10, SI
 	CMPQ     SI, BX
-	JB       label4
+	JB       label10
 	VZEROUPPER
 	RET
 
@@ -179,7 +371,7 @@ TEXT ·equalAVX2(SB), NOSPLIT, $0-40
 	MOVQ         n+0(FP), BX
 	XORQ         SI, SI
 
-label5:
+label11:
 	VMOVDQU  (DX)(SI*8), Y1
 	VPCMPEQQ (CX)(SI*8), Y1, Y1
 	VPSRLQ   $0x3f, Y1, Y1
@@ -202,7 +394,117 @@ label5:
 	VMOVDQU  Y1, 96(AX)(SI*8)
 	ADDQ     $0x10, SI
 	CMPQ     SI, BX
-	JB       label5
+	JB       label11
+	VZEROUPPER
+	RET
+
+// func lessFloatsAVX2(n int, out *byte, a *byte, b *byte, invert int64)
+// Requires: AVX, AVX2
+TEXT ·lessFloatsAVX2(SB), NOSPLIT, $0-40
+	MOVQ         out+8(FP), AX
+	MOVQ         a+16(FP), CX
+	MOVQ         b+24(FP), DX
+	MOVQ         invert+32(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         n+0(FP), BX
+	XORQ         SI, SI
+
+label12:
+	VMOVDQU (DX)(SI*8), Y1
+	VMOVDQU (CX)(SI*8), Y2
+	VCMPPD  $0x06, Y2, Y1, Y1
+	VCMPPD  $0x03, Y2, Y2, Y2
+	VPANDN  Y1, Y2, Y1
+	VPSRLQ  $0x3f, Y1, Y1
+	VPXOR   Y0, Y1, Y1
+	VMOVDQU Y1, (AX)(SI*8)
+	VMOVDQU 32(DX)(SI*8), Y1
+	VMOVDQU 32(CX)(SI*8), Y2
+	VCMPPD  $0x06, Y2, Y1, Y1
+	VCMPPD  $0x03, Y2, Y2, Y2
+	VPANDN  Y1, Y2, Y1
+	VPSRLQ  $0x3f, Y1, Y1
+	VPXOR   Y0, Y1, Y1
+	VMOVDQU Y1, 32(AX)(SI*8)
+	VMOVDQU 64(DX)(SI*8), Y1
+	VMOVDQU 64(CX)(SI*8), Y2
+	VCMPPD  $0x06, Y2, Y1, Y1
+	VCMPPD  $0x03, Y2, Y2, Y2
+	VPANDN  Y1, Y2, Y1
+	VPSRLQ  $0x3f, Y1, Y1
+	VPXOR   Y0, Y1, Y1
+	VMOVDQU Y1, 64(AX)(SI*8)
+	VMOVDQU 96(DX)(SI*8), Y1
+	VMOVDQU 96(CX)(SI*8), Y2
+	VCMPPD  $0x06, Y2, Y1, Y1
+	VCMPPD  $0x03, Y2, Y2, Y2
+	VPANDN  Y1, Y2, Y1
+	VPSRLQ  $0x3f, Y1, Y1
+	VPXOR   Y0, Y1, Y1
+	VMOVDQU Y1, 96(AX)(SI*8)
+	ADDQ    $0x10, SI
+	CMPQ    SI, BX
+	JB      label12
+	VZEROUPPER
+	RET
+
+// func equalFloatsAVX2(n int, out *byte, a *byte, b *byte, invert int64)
+// Requires: AVX, AVX2
+TEXT ·equalFloatsAVX2(SB), NOSPLIT, $0-40
+	MOVQ         out+8(FP), AX
+	MOVQ         a+16(FP), CX
+	MOVQ         b+24(FP), DX
+	MOVQ         invert+32(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         n+0(FP), BX
+	XORQ         SI, SI
+
+label13:
+	VMOVDQU (DX)(SI*8), Y1
+	VMOVDQU (CX)(SI*8), Y2
+	VCMPPD  $0x00, Y2, Y1, Y3
+	VCMPPD  $0x03, Y2, Y2, Y2
+	VCMPPD  $0x03, Y1, Y1, Y1
+	VPAND   Y2, Y1, Y1
+	VPOR    Y3, Y1, Y1
+	VPSRLQ  $0x3f, Y1, Y1
+	VPXOR   Y0, Y1, Y1
+	VMOVDQU Y1, (AX)(SI*8)
+	VMOVDQU 32(DX)(SI*8), Y1
+	VMOVDQU 32(CX)(SI*8), Y2
+	VCMPPD  $0x00, Y2, Y1, Y3
+	VCMPPD  $0x03, Y2, Y2, Y2
+	VCMPPD  $0x03, Y1, Y1, Y1
+	VPAND   Y2, Y1, Y1
+	VPOR    Y3, Y1, Y1
+	VPSRLQ  $0x3f, Y1, Y1
+	VPXOR   Y0, Y1, Y1
+	VMOVDQU Y1, 32(AX)(SI*8)
+	VMOVDQU 64(DX)(SI*8), Y1
+	VMOVDQU 64(CX)(SI*8), Y2
+	VCMPPD  $0x00, Y2, Y1, Y3
+	VCMPPD  $0x03, Y2, Y2, Y2
+	VCMPPD  $0x03, Y1, Y1, Y1
+	VPAND   Y2, Y1, Y1
+	VPOR    Y3, Y1, Y1
+	VPSRLQ  $0x3f, Y1, Y1
+	VPXOR   Y0, Y1, Y1
+	VMOVDQU Y1, 64(AX)(SI*8)
+	VMOVDQU 96(DX)(SI*8), Y1
+	VMOVDQU 96(CX)(SI*8), Y2
+	VCMPPD  $0x00, Y2, Y1, Y3
+	VCMPPD  $0x03, Y2, Y2, Y2
+	VCMPPD  $0x03, Y1, Y1, Y1
+	VPAND   Y2, Y1, Y1
+	VPOR    Y3, Y1, Y1
+	VPSRLQ  $0x3f, Y1, Y1
+	VPXOR   Y0, Y1, Y1
+	VMOVDQU Y1, 96(AX)(SI*8)
+	ADDQ    $0x10, SI
+	CMPQ    SI, BX
+	JB      label13
 	VZEROUPPER
 	RET
 
@@ -220,7 +522,7 @@ TEXT ·appendDigitAVX2(SB), NOSPLIT, $0-40
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label6:
+label14:
 	VMOVDQU  (AX)(BX*8), Y2
 	VPSHUFD  $0xf5, Y2, Y3
 	VPSHUFD  $0xf5, Y1, Y4
@@ -271,7 +573,224 @@ label6:
 	VMOVDQU  Y2, 96(AX)(BX*8)
 	ADDQ     $0x10, BX
 	CMPQ     BX, DX
-	JB       label6
+	JB       label14
+	VZEROUPPER
+	RET
+
+// func blendAVX2(n int, out *byte, in *byte, chosen *byte)
+// Requires: AVX, AVX2
+TEXT ·blendAVX2(SB), NOSPLIT, $0-32
+	MOVQ out+8(FP), AX
+	MOVQ in+16(FP), CX
+	MOVQ chosen+24(FP), DX
+	MOVQ n+0(FP), BX
+	XORQ SI, SI
+
+label15:
+	VMOVDQU   (AX)(SI*8), Y0
+	VMOVDQU   (DX)(SI*8), Y1
+	VPSLLQ    $0x3f, Y1, Y1
+	VBLENDVPD Y1, (CX)(SI*8), Y0, Y0
+	VMOVDQU   Y0, (AX)(SI*8)
+	VMOVDQU   32(AX)(SI*8), Y0
+	VMOVDQU   32(DX)(SI*8), Y1
+	VPSLLQ    $0x3f, Y1, Y1
+	VBLENDVPD Y1, 32(CX)(SI*8), Y0, Y0
+	VMOVDQU   Y0, 32(AX)(SI*8)
+	VMOVDQU   64(AX)(SI*8), Y0
+	VMOVDQU   64(DX)(SI*8), Y1
+	VPSLLQ    $0x3f, Y1, Y1
+	VBLENDVPD Y1, 64(CX)(SI*8), Y0, Y0
+	VMOVDQU   Y0, 64(AX)(SI*8)
+	VMOVDQU   96(AX)(SI*8), Y0
+	VMOVDQU   96(DX)(SI*8), Y1
+	VPSLLQ    $0x3f, Y1, Y1
+	VBLENDVPD Y1, 96(CX)(SI*8), Y0, Y0
+	VMOVDQU   Y0, 96(AX)(SI*8)
+	ADDQ      $0x10, SI
+	CMPQ      SI, BX
+	JB        label15
+	VZEROUPPER
+	RET
+
+// func scaleAVX2(n int, out *byte, in *byte, factor int64, addend int64)
+// Requires: AVX, AVX2
+TEXT ·scaleAVX2(SB), NOSPLIT, $0-40
+	MOVQ         out+8(FP), AX
+	MOVQ         in+16(FP), CX
+	MOVQ         factor+24(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         addend+32(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         n+0(FP), DX
+	XORQ         BX, BX
+
+label16:
+	VMOVDQU  (CX)(BX*8), Y2
+	VPSHUFD  $0xf5, Y2, Y3
+	VPSHUFD  $0xf5, Y0, Y4
+	VPMULUDQ Y0, Y3, Y3
+	VPMULUDQ Y2, Y4, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPSLLQ   $0x20, Y3, Y3
+	VPMULUDQ Y0, Y2, Y2
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVDQU  Y2, (AX)(BX*8)
+	VMOVDQU  32(CX)(BX*8), Y2
+	VPSHUFD  $0xf5, Y2, Y3
+	VPSHUFD  $0xf5, Y0, Y4
+	VPMULUDQ Y0, Y3, Y3
+	VPMULUDQ Y2, Y4, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPSLLQ   $0x20, Y3, Y3
+	VPMULUDQ Y0, Y2, Y2
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVDQU  Y2, 32(AX)(BX*8)
+	VMOVDQU  64(CX)(BX*8), Y2
+	VPSHUFD  $0xf5, Y2, Y3
+	VPSHUFD  $0xf5, Y0, Y4
+	VPMULUDQ Y0, Y3, Y3
+	VPMULUDQ Y2, Y4, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPSLLQ   $0x20, Y3, Y3
+	VPMULUDQ Y0, Y2, Y2
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVDQU  Y2, 64(AX)(BX*8)
+	VMOVDQU  96(CX)(BX*8), Y2
+	VPSHUFD  $0xf5, Y2, Y3
+	VPSHUFD  $0xf5, Y0, Y4
+	VPMULUDQ Y0, Y3, Y3
+	VPMULUDQ Y2, Y4, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPSLLQ   $0x20, Y3, Y3
+	VPMULUDQ Y0, Y2, Y2
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y1, Y2, Y2
+	VMOVDQU  Y2, 96(AX)(BX*8)
+	ADDQ     $0x10, BX
+	CMPQ     BX, DX
+	JB       label16
+	VZEROUPPER
+	RET
+
+// func toFloatsAVX2(n int, out *byte, words *byte, divisor uint64)
+// Requires: AVX, AVX2
+TEXT ·toFloatsAVX2(SB), NOSPLIT, $0-32
+	MOVQ         out+8(FP), AX
+	MOVQ         words+16(FP), CX
+	MOVQ         divisor+24(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x4338000000000000, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         n+0(FP), DX
+	XORQ         BX, BX
+
+label17:
+	VPADDQ  (CX)(BX*8), Y1, Y2
+	VSUBPD  Y1, Y2, Y2
+	VDIVPD  Y0, Y2, Y2
+	VMOVDQU Y2, (AX)(BX*8)
+	VPADDQ  32(CX)(BX*8), Y1, Y2
+	VSUBPD  Y1, Y2, Y2
+	VDIVPD  Y0, Y2, Y2
+	VMOVDQU Y2, 32(AX)(BX*8)
+	VPADDQ  64(CX)(BX*8), Y1, Y2
+	VSUBPD  Y1, Y2, Y2
+	VDIVPD  Y0, Y2, Y2
+	VMOVDQU Y2, 64(AX)(BX*8)
+	VPADDQ  96(CX)(BX*8), Y1, Y2
+	VSUBPD  Y1, Y2, Y2
+	VDIVPD  Y0, Y2, Y2
+	VMOVDQU Y2, 96(AX)(BX*8)
+	ADDQ    $0x10, BX
+	CMPQ    BX, DX
+	JB      label17
+	VZEROUPPER
+	RET
+
+// func nonFiniteAVX2(n int, in *byte) uint64
+// Requires: AVX, AVX2
+TEXT ·nonFiniteAVX2(SB), NOSPLIT, $0-24
+	MOVQ         in+8(FP), AX
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         n+0(FP), CX
+	XORQ         DX, DX
+
+label18:
+	VMOVDQU   (AX)(DX*8), Y1
+	VSUBPD    Y1, Y1, Y1
+	VPOR      Y1, Y0, Y0
+	VMOVDQU   32(AX)(DX*8), Y1
+	VSUBPD    Y1, Y1, Y1
+	VPOR      Y1, Y0, Y0
+	VMOVDQU   64(AX)(DX*8), Y1
+	VSUBPD    Y1, Y1, Y1
+	VPOR      Y1, Y0, Y0
+	VMOVDQU   96(AX)(DX*8), Y1
+	VSUBPD    Y1, Y1, Y1
+	VPOR      Y1, Y0, Y0
+	ADDQ      $0x10, DX
+	CMPQ      DX, CX
+	JB        label18
+	XORQ      AX, AX
+	VPSLLQ    $0x01, Y0, Y0
+	VMOVMSKPD Y0, AX
+	MOVQ      AX, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func candidateAVX2(n int, text *byte, needle *byte, middle int, last int) int
+// Requires: AVX, AVX2, BMI
+TEXT ·candidateAVX2(SB), NOSPLIT, $0-48
+	MOVQ         text+8(FP), AX
+	MOVQ         needle+16(FP), CX
+	MOVQ         n+0(FP), DX
+	XORQ         BX, BX
+	XORQ         SI, SI
+	MOVQ         middle+24(FP), DI
+	MOVQ         last+32(FP), R8
+	MOVBQZX      (CX)(SI*1), R9
+	ADDQ         AX, SI
+	VMOVQ        R9, X0
+	VPBROADCASTB X0, Y0
+	MOVBQZX      (CX)(DI*1), R9
+	ADDQ         AX, DI
+	VMOVQ        R9, X1
+	VPBROADCASTB X1, Y1
+	MOVBQZX      (CX)(R8*1), CX
+	ADDQ         AX, R8
+	VMOVQ        CX, X2
+	VPBROADCASTB X2, Y2
+
+label19:
+	VPCMPEQB  (SI)(BX*1), Y0, Y3
+	VPCMPEQB  (DI)(BX*1), Y1, Y4
+	VPAND     Y4, Y3, Y3
+	VPCMPEQB  (R8)(BX*1), Y2, Y4
+	VPAND     Y4, Y3, Y3
+	VPMOVMSKB Y3, AX
+	TESTL     AX, AX
+	JNE       label20
+	ADDQ      $0x20, BX
+	CMPQ      BX, DX
+	JB        label19
+	JMP       label21
+
+label20:
+	TZCNTL AX, AX
+	ADDQ   AX, BX
+
+label21:
+	MOVQ BX, ret+40(FP)
 	VZEROUPPER
 	RET
 
@@ -284,7 +803,7 @@ TEXT ·sumAVX2(SB), NOSPLIT, $0-24
 	MOVQ    n+0(FP), DX
 	XORQ    BX, BX
 
-label7:
+label22:
 	VMOVDQU (CX)(BX*8), Y1
 	VPADDQ  32(CX)(BX*8), Y1, Y1
 	VPADDQ  64(CX)(BX*8), Y1, Y1
@@ -292,7 +811,7 @@ label7:
 	VPADDQ  Y1, Y0, Y0
 	ADDQ    $0x10, BX
 	CMPQ    BX, DX
-	JB      label7
+	JB      label22
 	VMOVDQU Y0, (AX)
 	VZEROUPPER
 	RET
@@ -306,7 +825,7 @@ TEXT ·orAVX2(SB), NOSPLIT, $0-24
 	MOVQ    n+0(FP), DX
 	XORQ    BX, BX
 
-label8:
+label23:
 	VMOVDQU (CX)(BX*8), Y1
 	VPOR    32(CX)(BX*8), Y1, Y1
 	VPOR    64(CX)(BX*8), Y1, Y1
@@ -314,7 +833,7 @@ label8:
 	VPOR    Y1, Y0, Y0
 	ADDQ    $0x10, BX
 	CMPQ    BX, DX
-	JB      label8
+	JB      label23
 	VMOVDQU Y0, (AX)
 	VZEROUPPER
 	RET
@@ -335,7 +854,7 @@ TEXT ·minMaxAVX2(SB), NOSPLIT, $0-24
 	MOVQ    n+0(FP), DX
 	XORQ    BX, BX
 
-label9:
+label24:
 	VMOVDQU   (CX)(BX*8), Y8
 	VPCMPGTQ  Y8, Y0, Y9
 	VPBLENDVB Y9, Y8, Y0, Y0
@@ -358,7 +877,7 @@ label9:
 	VPBLENDVB Y9, Y8, Y7, Y7
 	ADDQ      $0x10, BX
 	CMPQ      BX, DX
-	JB        label9
+	JB        label24
 	VPCMPGTQ  Y2, Y0, Y8
 	VPBLENDVB Y8, Y2, Y0, Y0
 	VPCMPGTQ  Y1, Y3, Y2
@@ -386,11 +905,11 @@ TEXT ·widenAVX2(SB), NOSPLIT, $0-40
 	VPBROADCASTQ X0, Y0
 	MOVQ         width+24(FP), DX
 	CMPQ         DX, $0x01
-	JNE          label11
+	JNE          label26
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label12:
+label27:
 	VPMOVZXBQ (CX)(BX*1), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)(BX*8)
@@ -405,17 +924,17 @@ label12:
 	VMOVDQU   Y1, 96(AX)(BX*8)
 	ADDQ      $0x10, BX
 	CMPQ      BX, DX
-	JB        label12
-	JMP       label10
+	JB        label27
+	JMP       label25
 
-label11:
+label26:
 	NOP
 	CMPQ DX, $0x02
-	JNE  label13
+	JNE  label28
 	MOVQ n+0(FP), DX
 	XORQ BX, BX
 
-label14:
+label29:
 	VPMOVZXWQ (CX)(BX*2), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)(BX*8)
@@ -430,17 +949,17 @@ label14:
 	VMOVDQU   Y1, 96(AX)(BX*8)
 	ADDQ      $0x10, BX
 	CMPQ      BX, DX
-	JB        label14
-	JMP       label10
+	JB        label29
+	JMP       label25
 
-label13:
+label28:
 	NOP
 	CMPQ DX, $0x04
-	JNE  label15
+	JNE  label30
 	MOVQ n+0(FP), DX
 	XORQ BX, BX
 
-label16:
+label31:
 	VPMOVZXDQ (CX)(BX*4), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)(BX*8)
@@ -455,17 +974,17 @@ label16:
 	VMOVDQU   Y1, 96(AX)(BX*8)
 	ADDQ      $0x10, BX
 	CMPQ      BX, DX
-	JB        label16
-	JMP       label10
+	JB        label31
+	JMP       label25
 
-label15:
+label30:
 	NOP
 	CMPQ DX, $0x08
-	JNE  label17
+	JNE  label32
 	MOVQ n+0(FP), DX
 	XORQ BX, BX
 
-label18:
+label33:
 	VMOVDQU (CX)(BX*8), Y1
 	VPADDQ  Y0, Y1, Y1
 	VMOVDQU Y1, (AX)(BX*8)
@@ -480,13 +999,13 @@ label18:
 	VMOVDQU Y1, 96(AX)(BX*8)
 	ADDQ    $0x10, BX
 	CMPQ    BX, DX
-	JB      label18
-	JMP     label10
+	JB      label33
+	JMP     label25
 
-label17:
+label32:
 	NOP
 
-label10:
+label25:
 	VZEROUPPER
 	RET
 
@@ -499,11 +1018,11 @@ TEXT ·widenRowsAVX2(SB), NOSPLIT, $0-48
 	MOVQ base+40(FP), BX
 	MOVQ width+32(FP), SI
 	CMPQ SI, $0x01
-	JNE  label20
+	JNE  label35
 	MOVQ n+0(FP), SI
 	XORQ DI, DI
 
-label21:
+label36:
 	MOVL    (DX)(DI*4), R8
 	MOVBQZX (CX)(R8*1), R8
 	ADDQ    BX, R8
@@ -570,17 +1089,17 @@ label21:
 	MOVQ    R8, 120(AX)(DI*8)
 	ADDQ    $0x10, DI
 	CMPQ    DI, SI
-	JB      label21
-	JMP     label19
+	JB      label36
+	JMP     label34
 
-label20:
+label35:
 	NOP
 	CMPQ SI, $0x02
-	JNE  label22
+	JNE  label37
 	MOVQ n+0(FP), SI
 	XORQ DI, DI
 
-label23:
+label38:
 	MOVL    (DX)(DI*4), R8
 	MOVWQZX (CX)(R8*2), R8
 	ADDQ    BX, R8
@@ -647,17 +1166,17 @@ label23:
 	MOVQ    R8, 120(AX)(DI*8)
 	ADDQ    $0x10, DI
 	CMPQ    DI, SI
-	JB      label23
-	JMP     label19
+	JB      label38
+	JMP     label34
 
-label22:
+label37:
 	NOP
 	CMPQ SI, $0x04
-	JNE  label24
+	JNE  label39
 	MOVQ n+0(FP), SI
 	XORQ DI, DI
 
-label25:
+label40:
 	MOVL (DX)(DI*4), R8
 	MOVL (CX)(R8*4), R8
 	ADDQ BX, R8
@@ -724,17 +1243,17 @@ label25:
 	MOVQ R8, 120(AX)(DI*8)
 	ADDQ $0x10, DI
 	CMPQ DI, SI
-	JB   label25
-	JMP  label19
+	JB   label40
+	JMP  label34
 
-label24:
+label39:
 	NOP
 	CMPQ SI, $0x08
-	JNE  label26
+	JNE  label41
 	MOVQ n+0(FP), SI
 	XORQ DI, DI
 
-label27:
+label42:
 	MOVL (DX)(DI*4), R8
 	MOVQ (CX)(R8*8), R8
 	ADDQ BX, R8
@@ -801,13 +1320,13 @@ label27:
 	MOVQ R8, 120(AX)(DI*8)
 	ADDQ $0x10, DI
 	CMPQ DI, SI
-	JB   label27
-	JMP  label19
+	JB   label42
+	JMP  label34
 
-label26:
+label41:
 	NOP
 
-label19:
+label34:
 	VZEROUPPER
 	RET
 
@@ -822,7 +1341,7 @@ TEXT ·lookupAVX2(SB), NOSPLIT, $0-48
 	MOVQ n+0(FP), DI
 	XORQ R8, R8
 
-label28:
+label43:
 	MOVQ    (CX)(R8*8), R9
 	SUBQ    BX, R9
 	CMPQ    R9, SI
@@ -937,7 +1456,7 @@ label28:
 	MOVL    R9, 60(AX)(R8*4)
 	ADDQ    $0x10, R8
 	CMPQ    R8, DI
-	JB      label28
+	JB      label43
 	VZEROUPPER
 	RET
 
@@ -953,7 +1472,7 @@ TEXT ·packBitsAVX2(SB), NOSPLIT, $0-40
 	MOVQ n+0(FP), R8
 	XORQ R9, R9
 
-label29:
+label44:
 	MOVQ  (CX)(R9*8), R10
 	SUBQ  BX, R10
 	BZHIQ DX, R10, R10
@@ -1164,7 +1683,7 @@ label29:
 	ADDQ  R10, AX
 	ADDQ  $0x10, R9
 	CMPQ  R9, R8
-	JB    label29
+	JB    label44
 	VZEROUPPER
 	RET
 
@@ -1200,7 +1719,7 @@ TEXT ·unpackBitsAVX2(SB), NOSPLIT, $0-56
 	MOVQ         n+0(FP), R12
 	XORQ         R13, R13
 
-label30:
+label45:
 	VMOVQ       (CX), X4
 	VMOVHPS     (CX)(BX*1), X4, X4
 	VMOVQ       (CX)(SI*1), X5
@@ -1222,7 +1741,7 @@ label30:
 	ADDQ        DX, CX
 	ADDQ        $0x08, R13
 	CMPQ        R13, R12
-	JB          label30
+	JB          label45
 	VZEROUPPER
 	RET
 
@@ -1232,7 +1751,7 @@ TEXT ·maskRangeAVX2(SB), NOSPLIT, $0-48
 	MOVQ         in+16(FP), AX
 	MOVQ         width+24(FP), CX
 	CMPQ         CX, $0x01
-	JNE          label32
+	JNE          label47
 	MOVQ         low+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTB X0, Y0
@@ -1248,7 +1767,7 @@ TEXT ·maskRangeAVX2(SB), NOSPLIT, $0-48
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label33:
+label48:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*1)
 	VMOVDQU    (AX)(BX*1), Y2
@@ -1269,13 +1788,13 @@ label33:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label33
-	JMP        label31
+	JB         label48
+	JMP        label46
 
-label32:
+label47:
 	NOP
 	CMPQ         CX, $0x02
-	JNE          label34
+	JNE          label49
 	MOVQ         low+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTW X0, Y0
@@ -1291,7 +1810,7 @@ label32:
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label35:
+label50:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*2)
 	VMOVDQU    (AX)(BX*2), Y2
@@ -1323,13 +1842,13 @@ label35:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label35
-	JMP        label31
+	JB         label50
+	JMP        label46
 
-label34:
+label49:
 	NOP
 	CMPQ         CX, $0x04
-	JNE          label36
+	JNE          label51
 	MOVQ         low+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
@@ -1345,7 +1864,7 @@ label34:
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label37:
+label52:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*4)
 	VMOVDQU    (AX)(BX*4), Y2
@@ -1411,13 +1930,13 @@ label37:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label37
-	JMP        label31
+	JB         label52
+	JMP        label46
 
-label36:
+label51:
 	NOP
 	CMPQ         CX, $0x08
-	JNE          label38
+	JNE          label53
 	MOVQ         low+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
@@ -1433,7 +1952,7 @@ label36:
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label39:
+label54:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*8)
 	VMOVDQU    (AX)(BX*8), Y2
@@ -1559,13 +2078,13 @@ label39:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label39
-	JMP        label31
+	JB         label54
+	JMP        label46
 
-label38:
+label53:
 	NOP
 
-label31:
+label46:
 	VZEROUPPER
 	RET
 
@@ -1589,7 +2108,7 @@ TEXT ·maskByteSetAVX2(SB), NOSPLIT, $0-32
 	MOVQ           n+0(FP), DX
 	XORQ           BX, BX
 
-label40:
+label55:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*1)
 	VMOVDQU    (AX)(BX*1), Y5
@@ -1622,7 +2141,7 @@ label40:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label40
+	JB         label55
 	VZEROUPPER
 	RET
 
@@ -1642,12 +2161,12 @@ TEXT ·maskBitmapAVX2(SB), NOSPLIT, $0-56
 	VPBROADCASTD X2, Y2
 	MOVQ         width+32(FP), DX
 	CMPQ         DX, $0x01
-	JNE          label42
+	JNE          label57
 	MOVQ         mask+8(FP), DX
 	MOVQ         n+0(FP), BX
 	XORQ         SI, SI
 
-label43:
+label58:
 	XORQ       DI, DI
 	PREFETCHT0 1024(AX)(SI*1)
 	VPMOVZXBD  (AX)(SI*1), Y3
@@ -1750,18 +2269,18 @@ label43:
 	ADDQ       $0x08, DX
 	ADDQ       $0x40, SI
 	CMPQ       SI, BX
-	JB         label43
-	JMP        label41
+	JB         label58
+	JMP        label56
 
-label42:
+label57:
 	NOP
 	CMPQ DX, $0x02
-	JNE  label44
+	JNE  label59
 	MOVQ mask+8(FP), DX
 	MOVQ n+0(FP), BX
 	XORQ SI, SI
 
-label45:
+label60:
 	XORQ       DI, DI
 	PREFETCHT0 1024(AX)(SI*2)
 	VPMOVZXWD  (AX)(SI*2), Y3
@@ -1865,18 +2384,18 @@ label45:
 	ADDQ       $0x08, DX
 	ADDQ       $0x40, SI
 	CMPQ       SI, BX
-	JB         label45
-	JMP        label41
+	JB         label60
+	JMP        label56
 
-label44:
+label59:
 	NOP
 	CMPQ DX, $0x04
-	JNE  label46
+	JNE  label61
 	MOVQ mask+8(FP), DX
 	MOVQ n+0(FP), BX
 	XORQ SI, SI
 
-label47:
+label62:
 	XORQ       DI, DI
 	PREFETCHT0 1024(AX)(SI*4)
 	VMOVDQU    (AX)(SI*4), Y3
@@ -1982,13 +2501,13 @@ label47:
 	ADDQ       $0x08, DX
 	ADDQ       $0x40, SI
 	CMPQ       SI, BX
-	JB         label47
-	JMP        label41
+	JB         label62
+	JMP        label56
 
-label46:
+label61:
 	NOP
 
-label41:
+label56:
 	VZEROUPPER
 	RET
 
@@ -2008,7 +2527,7 @@ TEXT ·maskRowsAVX2(SB), NOSPLIT, $0-40
 	MOVQ         n+0(FP), SI
 	XORQ         DI, DI
 
-label48:
+label63:
 	MOVBQZX   (BX), R8
 	INCQ      BX
 	VPMOVZXBD (CX)(R8*8), Y2
@@ -2027,7 +2546,7 @@ label48:
 	VPADDD    Y1, Y0, Y0
 	ADDQ      $0x10, DI
 	CMPQ      DI, SI
-	JB        label48
+	JB        label63
 	MOVQ      DX, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -2048,7 +2567,7 @@ TEXT ·whereAVX2(SB), NOSPLIT, $0-40
 	MOVQ         n+0(FP), SI
 	XORQ         DI, DI
 
-label49:
+label64:
 	VMOVDQU   (BX)(DI*8), Y2
 	VSHUFPS   $0x88, 32(BX)(DI*8), Y2, Y2
 	VPERMQ    $0xd8, Y2, Y2
@@ -2073,7 +2592,7 @@ label49:
 	VPADDD    Y1, Y0, Y0
 	ADDQ      $0x10, DI
 	CMPQ      DI, SI
-	JB        label49
+	JB        label64
 	MOVQ      DX, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -2095,7 +2614,7 @@ TEXT ·whereSignAVX2(SB), NOSPLIT, $0-48
 	MOVQ         n+0(FP), DI
 	XORQ         R8, R8
 
-label50:
+label65:
 	VMOVDQU   (BX)(R8*4), Y2
 	VMOVMSKPS Y2, R9
 	XORQ      SI, R9
@@ -2116,7 +2635,7 @@ label50:
 	VPADDD    Y1, Y0, Y0
 	ADDQ      $0x10, R8
 	CMPQ      R8, DI
-	JB        label50
+	JB        label65
 	MOVQ      DX, ret+40(FP)
 	VZEROUPPER
 	RET
@@ -2150,7 +2669,7 @@ TEXT ·whereInBitmapAVX2(SB), NOSPLIT, $0-64
 	MOVQ         n+0(FP), DI
 	XORQ         R8, R8
 
-label51:
+label66:
 	VMOVDQU    (BX)(R8*8), Y7
 	VMOVDQU    32(BX)(R8*8), Y8
 	VPSUBQ     Y0, Y7, Y7
@@ -2199,7 +2718,7 @@ label51:
 	VPADDD     Y5, Y4, Y4
 	ADDQ       $0x10, R8
 	CMPQ       R8, DI
-	JB         label51
+	JB         label66
 	MOVQ       DX, ret+56(FP)
 	VZEROUPPER
 	RET

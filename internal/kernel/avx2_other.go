@@ -16,6 +16,30 @@ func multiplyAVX2(n int, out, a, b *byte) {
 	panic("no AVX2")
 }
 
+func andAVX2(n int, out, a, b *byte) {
+	panic("no AVX2")
+}
+
+func eitherAVX2(n int, out, a, b *byte) {
+	panic("no AVX2")
+}
+
+func addFloatsAVX2(n int, out, a, b *byte) {
+	panic("no AVX2")
+}
+
+func subtractFloatsAVX2(n int, out, a, b *byte) {
+	panic("no AVX2")
+}
+
+func multiplyFloatsAVX2(n int, out, a, b *byte) {
+	panic("no AVX2")
+}
+
+func divideFloatsAVX2(n int, out, a, b *byte) {
+	panic("no AVX2")
+}
+
 func lessAVX2(n int, out, a, b *byte, invert int64) {
 	panic("no AVX2")
 }
@@ -24,7 +48,35 @@ func equalAVX2(n int, out, a, b *byte, invert int64) {
 	panic("no AVX2")
 }
 
+func lessFloatsAVX2(n int, out, a, b *byte, invert int64) {
+	panic("no AVX2")
+}
+
+func equalFloatsAVX2(n int, out, a, b *byte, invert int64) {
+	panic("no AVX2")
+}
+
 func appendDigitAVX2(n int, out, words *byte, base, radix int64) {
+	panic("no AVX2")
+}
+
+func blendAVX2(n int, out, in, chosen *byte) {
+	panic("no AVX2")
+}
+
+func scaleAVX2(n int, out, in *byte, factor, addend int64) {
+	panic("no AVX2")
+}
+
+func toFloatsAVX2(n int, out, words *byte, divisor uint64) {
+	panic("no AVX2")
+}
+
+func nonFiniteAVX2(n int, in *byte) uint64 {
+	panic("no AVX2")
+}
+
+func candidateAVX2(n int, text, needle *byte, middle, last int) int {
 	panic("no AVX2")
 }
 

@@ -5,7 +5,11 @@ import "math"
 // LessFloats is [Less] in SQL's order of floats, where NaN is the greatest.
 func LessFloats(out []int64, a, b []float64, invert int64) {
 	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		lessFloatsAVX2(i, at(out), at(a), at(b), invert)
+	}
+	for ; i < len(out); i++ {
 		out[i] = int64(Bit(!(a[i] >= b[i]))&^Bit(math.IsNaN(a[i]))) ^ invert
 	}
 }
@@ -13,7 +17,11 @@ func LessFloats(out []int64, a, b []float64, invert int64) {
 // EqualFloats is [Equal] for floats, where NaN equals NaN.
 func EqualFloats(out []int64, a, b []float64, invert int64) {
 	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		equalFloatsAVX2(i, at(out), at(a), at(b), invert)
+	}
+	for ; i < len(out); i++ {
 		out[i] = int64(Bit(a[i] == b[i])|Bit(math.IsNaN(a[i]))&Bit(math.IsNaN(b[i]))) ^ invert
 	}
 }
@@ -21,7 +29,11 @@ func EqualFloats(out []int64, a, b []float64, invert int64) {
 // AddFloats sets out to a+b.
 func AddFloats(out, a, b []float64) {
 	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		addFloatsAVX2(i, at(out), at(a), at(b))
+	}
+	for ; i < len(out); i++ {
 		out[i] = a[i] + b[i]
 	}
 }
@@ -29,7 +41,11 @@ func AddFloats(out, a, b []float64) {
 // SubtractFloats sets out to a-b.
 func SubtractFloats(out, a, b []float64) {
 	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		subtractFloatsAVX2(i, at(out), at(a), at(b))
+	}
+	for ; i < len(out); i++ {
 		out[i] = a[i] - b[i]
 	}
 }
@@ -37,7 +53,11 @@ func SubtractFloats(out, a, b []float64) {
 // MultiplyFloats sets out to a*b.
 func MultiplyFloats(out, a, b []float64) {
 	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		multiplyFloatsAVX2(i, at(out), at(a), at(b))
+	}
+	for ; i < len(out); i++ {
 		out[i] = a[i] * b[i]
 	}
 }
@@ -45,7 +65,11 @@ func MultiplyFloats(out, a, b []float64) {
 // DivideFloats sets out to a/b.
 func DivideFloats(out, a, b []float64) {
 	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		divideFloatsAVX2(i, at(out), at(a), at(b))
+	}
+	for ; i < len(out); i++ {
 		out[i] = a[i] / b[i]
 	}
 }
@@ -56,7 +80,11 @@ const MaxExactFloat = 1<<51 - 1
 // ToFloats sets out to words/divisor.
 func ToFloats(out []float64, words []int64, divisor float64) {
 	words = words[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		toFloatsAVX2(i, at(out), at(words), math.Float64bits(divisor))
+	}
+	for ; i < len(out); i++ {
 		out[i] = float64(words[i]) / divisor
 	}
 }
@@ -64,6 +92,9 @@ func ToFloats(out []float64, words []int64, divisor float64) {
 // AllFinite reports whether no float is infinite or NaN.
 func AllFinite(floats []float64) bool {
 	var carries uint64 // adding one to an exponent of all ones carries into the sign
+	if i := vectorRows(len(floats)); i > 0 {
+		carries, floats = -uint64(Bit(nonFiniteAVX2(i, at(floats)) != 0)), floats[i:]
+	}
 	for _, f := range floats {
 		carries |= math.Float64bits(f)&math.MaxInt64 + 1<<52
 	}

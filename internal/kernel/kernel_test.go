@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -57,6 +58,32 @@ func bitmapTrial[T uint8 | uint16 | uint32](r *rand.Rand, n int) any {
 	return mask
 }
 
+// floatTrial returns text, in which NaNs are equal.
+func floatTrial(r *rand.Rand, n int) any {
+	pick := func() []float64 {
+		floats := make([]float64, n)
+		for i := range floats {
+			floats[i] = []float64{math.NaN(), math.Inf(-1), 0, 1, -2.5}[max(r.IntN(5), 2*r.IntN(2), 2*(n%2))]
+		}
+		return floats
+	}
+	a, b, out, flags := pick(), pick(), make([]float64, n), make([]int64, n)
+	results := fmt.Sprint(AllFinite(a))
+	for _, loop := range []func(out, a, b []float64){AddFloats, SubtractFloats, MultiplyFloats, DivideFloats} {
+		loop(out, a, b)
+		results += fmt.Sprint(out)
+	}
+	for _, loop := range []func(out []int64, a, b []float64, invert int64){LessFloats, EqualFloats} {
+		loop(flags, a, b, 1)
+		results += fmt.Sprint(flags)
+	}
+	for i := range flags {
+		flags[i] = r.Int64N(2*MaxExactFloat) - MaxExactFloat
+	}
+	ToFloats(out, flags, 100)
+	return results + fmt.Sprint(out)
+}
+
 var trials = map[string]trial{
 	"add": binaryTrial(Add), "subtract": binaryTrial(Subtract), "multiply": binaryTrial(Multiply),
 	"less":        binaryTrial(func(out, a, b []int64) { Less(out, a, b, int64(len(out)%2)) }),
@@ -64,6 +91,15 @@ var trials = map[string]trial{
 	"appendDigit": binaryTrial(func(out, a, b []int64) { copy(out, b); AppendDigit(out, a, -7, 1<<33+5) }),
 	"bytes":       narrowTrial[uint8], "halves": narrowTrial[uint16], "quarters": narrowTrial[uint32], "words": narrowTrial[uint64],
 	"byte bitmap": bitmapTrial[uint8], "half bitmap": bitmapTrial[uint16], "quarter bitmap": bitmapTrial[uint32],
+	"and": binaryTrial(And), "or": binaryTrial(Or),
+	"scale":  binaryTrial(func(out, a, _ []int64) { Scale(out, a, -1<<33-5, 7) }),
+	"blend":  binaryTrial(func(out, a, b []int64) { copy(out, b); Less(b, a, b, 0); Blend(out, a, b) }),
+	"floats": floatTrial,
+	"index": func(r *rand.Rand, n int) any {
+		text := string(randomOf[uint8](r, 4*n, 3))
+		needle := string(randomOf[uint8](r, 1+r.IntN(8), 3))
+		return Index(text, needle)
+	},
 	"reductions": func(r *rand.Rand, n int) any {
 		words := randomWords(r, n)
 		least, greatest := MinMax(words)

@@ -9,7 +9,11 @@ import (
 // And sets out to the bits that are in both a and b.
 func And(out, a, b []int64) {
 	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		andAVX2(i, at(out), at(a), at(b))
+	}
+	for ; i < len(out); i++ {
 		out[i] = a[i] & b[i]
 	}
 }
@@ -17,7 +21,11 @@ func And(out, a, b []int64) {
 // Or sets out to the bits that are in a or b.
 func Or(out, a, b []int64) {
 	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		eitherAVX2(i, at(out), at(a), at(b))
+	}
+	for ; i < len(out); i++ {
 		out[i] = a[i] | b[i]
 	}
 }
@@ -33,7 +41,11 @@ func Xor(out, a, b []int64) {
 // Blend sets out to in where chosen, whose words are all 0 or 1, is 1.
 func Blend(out, in, chosen []int64) {
 	in, chosen = in[:len(out)], chosen[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		blendAVX2(i, at(out), at(in), at(chosen))
+	}
+	for ; i < len(out); i++ {
 		out[i] ^= (out[i] ^ in[i]) & -chosen[i]
 	}
 }
@@ -41,7 +53,11 @@ func Blend(out, in, chosen []int64) {
 // Scale sets out to in*factor + offset, wrapping on overflow.
 func Scale(out, in []int64, factor, offset int64) {
 	in = in[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out))
+	if i > 0 {
+		scaleAVX2(i, at(out), at(in), factor, offset)
+	}
+	for ; i < len(out); i++ {
 		out[i] = in[i]*factor + offset
 	}
 }

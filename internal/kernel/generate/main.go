@@ -18,6 +18,7 @@ import (
 func main() {
 	ConstraintExpr("amd64")
 	arithmetic()
+	expressions()
 	reductions()
 	conversions()
 	masks()

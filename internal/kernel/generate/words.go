@@ -19,6 +19,12 @@ func arithmetic() {
 	binary("add", func(b, a reg.VecVirtual) { VPADDQ(b, a, a) })
 	binary("subtract", func(b, a reg.VecVirtual) { VPSUBQ(b, a, a) })
 	binary("multiply", multiply)
+	binary("and", func(b, a reg.VecVirtual) { VPAND(b, a, a) })
+	binary("either", func(b, a reg.VecVirtual) { VPOR(b, a, a) })
+	binary("addFloats", func(b, a reg.VecVirtual) { VADDPD(b, a, a) })
+	binary("subtractFloats", func(b, a reg.VecVirtual) { VSUBPD(b, a, a) })
+	binary("multiplyFloats", func(b, a reg.VecVirtual) { VMULPD(b, a, a) })
+	binary("divideFloats", func(b, a reg.VecVirtual) { VDIVPD(b, a, a) })
 
 	compare := func(name string, test func(...Op)) {
 		defer twin(name, "out, a, b *byte, invert int64", "")()
@@ -33,6 +39,8 @@ func arithmetic() {
 	}
 	compare("less", VPCMPGTQ)
 	compare("equal", VPCMPEQQ)
+	compare("lessFloats", lessFloats)
+	compare("equalFloats", equalFloats)
 
 	defer twin("appendDigit", "out, words *byte, base, radix int64", "")()
 	out, words := argument("out"), argument("words")

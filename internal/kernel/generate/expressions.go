@@ -1,0 +1,128 @@
+package main
+
+import (
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func expressions() {
+	blend()
+	scale()
+	toFloats()
+	nonFinite()
+	candidate()
+}
+
+// The predicates of VCMPPD.
+const (
+	equalTo   = U8(0)
+	unordered = U8(3)
+	notAtMost = U8(6)
+)
+
+// lessFloats takes a, b and the result.
+func lessFloats(ops ...Op) {
+	a := load(ops[0].(Mem))
+	VCMPPD(notAtMost, a, ops[1], ops[2])
+	VCMPPD(unordered, a, a, a)
+	VPANDN(ops[2], a, ops[2])
+}
+
+// equalFloats takes a, b and the result.
+func equalFloats(ops ...Op) {
+	a, same := load(ops[0].(Mem)), YMM()
+	VCMPPD(equalTo, a, ops[1], same)
+	VCMPPD(unordered, a, a, a)
+	VCMPPD(unordered, ops[1], ops[1], ops[2])
+	VPAND(a, ops[2], ops[2])
+	VPOR(same, ops[2], ops[2])
+}
+
+func blend() {
+	defer twin("blend", "out, in, chosen *byte", "")()
+	out, in, chosen := argument("out"), argument("in"), argument("chosen")
+	unrolled(16, 4, func(r row) {
+		v, sign := load(r.of(out, 8)), load(r.of(chosen, 8))
+		VPSLLQ(U8(63), sign, sign)
+		VBLENDVPD(sign, r.of(in, 8), v, v)
+		VMOVDQU(v, r.of(out, 8))
+	})
+}
+
+func scale() {
+	defer twin("scale", "out, in *byte, factor, addend int64", "")()
+	out, in := argument("out"), argument("in")
+	factor, addend := everyLane(argument("factor"), 8), everyLane(argument("addend"), 8)
+	unrolled(16, 4, func(r row) {
+		v := load(r.of(in, 8))
+		multiply(factor, v)
+		VPADDQ(addend, v, v)
+		VMOVDQU(v, r.of(out, 8))
+	})
+}
+
+// toFloats does without the conversion that AVX2 lacks: adding a small integer
+// to the bits of 1.5*2^52 gives the float that is just so much more.
+func toFloats() {
+	defer twin("toFloats", "out, words *byte, divisor uint64", "")()
+	out, words := argument("out"), argument("words")
+	divisor, bias := everyLane(argument("divisor"), 8), constant(math.Float64bits(3<<51), 8)
+	unrolled(16, 4, func(r row) {
+		v := YMM()
+		VPADDQ(r.of(words, 8), bias, v)
+		VSUBPD(bias, v, v)
+		VDIVPD(divisor, v, v)
+		VMOVDQU(v, r.of(out, 8))
+	})
+}
+
+// nonFinite gathers the bits of x-x, which is zero unless x is infinite or NaN.
+func nonFinite() {
+	defer twin("nonFinite", "in *byte", "uint64")()
+	in, all := argument("in"), constant(0, 8)
+	unrolled(16, 4, func(r row) {
+		v := load(r.of(in, 8))
+		VSUBPD(v, v, v)
+		VPOR(v, all, all)
+	})
+	lanes := zeroed()
+	VPSLLQ(U8(1), all, all)
+	VMOVMSKPD(all, lanes.As32())
+	Store(lanes, ReturnIndex(0))
+}
+
+// candidate returns the first of n places where text has the first, middle and last bytes of a needle, or n.
+func candidate() {
+	defer twin("candidate", "text, needle *byte, middle, last int", "int")()
+	text, needle := argument("text"), argument("needle")
+	wanted, starts := [3]Op{}, [3]Mem{}
+	n, i, top, found, done := argument("n"), zeroed(), label(), label(), label()
+	for k, offset := range []reg.Register{zeroed(), argument("middle"), argument("last")} {
+		b := GP64()
+		MOVBQZX(Mem{Base: needle, Index: offset, Scale: 1}, b)
+		ADDQ(text, offset)
+		wanted[k], starts[k] = everyLane(b, 1), row{index: i}.of(offset, 1)
+	}
+	all, one, hits := YMM(), YMM(), GP64()
+	Label(top)
+	VPCMPEQB(starts[0], wanted[0], all)
+	for k := 1; k < 3; k++ {
+		VPCMPEQB(starts[k], wanted[k], one)
+		VPAND(one, all, all)
+	}
+	VPMOVMSKB(all, hits.As32())
+	TESTL(hits.As32(), hits.As32())
+	JNE(LabelRef(found))
+	ADDQ(U8(32), i)
+	CMPQ(i, n)
+	JB(LabelRef(top))
+	JMP(LabelRef(done))
+	Label(found)
+	TZCNTL(hits.As32(), hits.As32())
+	ADDQ(hits, i)
+	Label(done)
+	Store(i, ReturnIndex(0))
+}
