@@ -2,8 +2,73 @@ package minisql
 
 import (
 	"errors"
+	"math"
+	"strings"
 
+	"github.com/minisql/minisql/catalog/system"
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/parser"
 	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner/advise"
+	"github.com/minisql/minisql/planner/logical"
 )
 
-func (x *execution) advise(*ast.Advise) error { return errors.ErrUnsupported }
+func (x *execution) advise(s *ast.Advise) error {
+	queries, err := x.workload(s.Query)
+	if err != nil {
+		return err
+	}
+	// A file's table has no schema.
+	alterable := func(t *table.Table) bool { return t.Schema != "" && t.Schema != system.Schema }
+	changes, err := advise.Advise(x.ctx, queries, x.settings, alterable)
+	if err != nil {
+		return err
+	}
+	if len(changes) == 0 {
+		x.notice("no change of layout within advise.storage_budget would move fewer bytes")
+	}
+	listing := system.NewListing(
+		table.Column{Name: "statement", Type: types.Varchar},
+		table.Column{Name: "estimated_bytes_saved", Type: types.BigInt},
+		table.Column{Name: "extra_storage_bytes", Type: types.BigInt})
+	for _, c := range changes {
+		name := parser.QuoteName(c.Table.Schema) + "." + parser.QuoteName(c.Table.Name)
+		statement := "ALTER TABLE " + name + " SET " + system.LayoutClause(&c.Table.Definition, c.Layout)
+		listing.Add(types.FromString(statement), wholeBytes(c.BytesSaved), wholeBytes(c.ExtraStorage))
+	}
+	return x.sendListing(listing)
+}
+
+// wholeBytes rounds an estimate, and stops short of the largest BIGINT.
+func wholeBytes(bytes float64) types.Value { return types.FromInt(int64(min(math.Round(bytes), 9e18))) }
+
+// workload returns the given query or, if there is none, the session's queries that can still be planned.
+func (x *execution) workload(only *ast.Query) (queries []advise.Query, err error) {
+	if only != nil {
+		q, err := x.logicalPlan(only)
+		return []advise.Query{{Query: q, Runs: 1}}, err
+	}
+	positions, outdated := map[string]int{}, 0
+	for _, past := range x.session.workload.All() {
+		q, err := x.logicalPlanOfPast(past)
+		if x.ctx.Err() != nil {
+			return nil, x.ctx.Err()
+		} else if err != nil {
+			outdated++
+			continue
+		}
+		shape := past.schema + strings.Join(logical.Format(q), "\n")
+		if _, seen := positions[shape]; !seen {
+			positions[shape], queries = len(queries), append(queries, advise.Query{Query: q})
+		}
+		queries[positions[shape]].Runs++
+	}
+	if outdated > 0 {
+		x.notice("left out %d of the session's queries, whose tables are gone or have changed", outdated)
+	}
+	if len(queries) == 0 {
+		return nil, errors.New("ADVISE works from the session's queries, and there are none; run some, or use ADVISE FOR query")
+	}
+	return queries, nil
+}

@@ -1,9 +1,52 @@
 package minisql
 
 import (
-	"errors"
+	"strings"
 
+	"github.com/minisql/minisql/internal/vector"
 	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner"
+	"github.com/minisql/minisql/planner/explain"
+	"github.com/minisql/minisql/planner/logical"
+	"github.com/minisql/minisql/planner/physical"
 )
 
-func (x *execution) explain(*ast.Explain) error { return errors.ErrUnsupported }
+func (x *execution) explain(s *ast.Explain) error {
+	q, err := x.logicalPlan(s.Query)
+	if err != nil {
+		return err
+	}
+	x.remember(s.Query)
+	if s.Mode == ast.ExplainLogical {
+		return x.sendLines("plan", logical.Format(q))
+	}
+	plan, err := x.plan(q, planner.Request{})
+	if err != nil {
+		return err
+	}
+	var profile *physical.Profile
+	switch s.Mode {
+	case ast.ExplainCompare:
+		return x.compare(q, plan)
+	case ast.ExplainAnalyze:
+		if profile, err = x.run(plan, true, func(*vector.Batch) error { return nil }); err != nil {
+			return err
+		}
+	}
+	x.account(plan, profile)
+	return x.sendReport(explain.New(plan, profile), s.HTML)
+}
+
+func (x *execution) sendReport(report *explain.Report, asPage bool) (err error) {
+	if x.result.Plan, err = report.JSON(); err != nil {
+		return err
+	}
+	if !asPage {
+		return x.sendLines("plan", report.Text())
+	}
+	page, err := report.HTML(x.text)
+	if err != nil {
+		return err
+	}
+	return x.sendLines("html", strings.Split(strings.TrimSpace(page), "\n"))
+}

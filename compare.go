@@ -1,0 +1,162 @@
+package minisql
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/minisql/minisql/catalog/system"
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/checksum"
+	"github.com/minisql/minisql/internal/human"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+	"github.com/minisql/minisql/planner"
+	"github.com/minisql/minisql/planner/logical"
+	"github.com/minisql/minisql/planner/physical"
+)
+
+// A trial is one run of a query under EXPLAIN COMPARE.
+type trial struct {
+	join     int // whose strategy was forced; 0 for the plan as chosen
+	strategy string
+	plan     *physical.Plan
+	profile  *physical.Profile // nil if the run ran out of memory
+	elapsed  time.Duration
+	answer   checksum.Sum
+}
+
+// compare runs the chosen plan, and then the cheapest form of each join's other strategies.
+func (x *execution) compare(q *logical.Query, plan *physical.Plan) error {
+	x.settings.EnableJoinCache = false // or later runs would ride on earlier ones
+	strategies := each(plan.Joins(), func(j *physical.Join) string { return j.Strategy.String() })
+	chosen := &trial{strategy: strings.Join(strategies, ", "), plan: plan}
+	if err := x.try(chosen); err != nil {
+		return err
+	}
+	x.account(plan, chosen.profile)
+	var others []*trial
+	for _, join := range plan.Joins() {
+		for _, choice := range alternatives(join) {
+			other, err := x.tryAlternative(q, join.Number, choice)
+			if err != nil {
+				return err
+			}
+			others = append(others, other)
+		}
+	}
+	x.notice("%s", verdict(chosen, others))
+	listing := system.NewListing(trialColumns...)
+	for _, t := range slices.Insert(others, 0, chosen) {
+		listing.Add(t.row()...)
+	}
+	return x.sendListing(listing)
+}
+
+func alternatives(join *physical.Join) (choices []physical.Choice) {
+	tried := []physical.Strategy{join.Strategy}
+	for _, c := range join.Decision().Candidates {
+		if c.Barred == "" && !slices.Contains(tried, c.Strategy) {
+			tried, choices = append(tried, c.Strategy), append(choices, c.Choice)
+		}
+	}
+	return choices
+}
+
+// tryAlternative counts running out of memory as a finding, and not as a failure.
+func (x *execution) tryAlternative(q *logical.Query, join int, choice physical.Choice) (t *trial, err error) {
+	t = &trial{join: join, strategy: choice.Strategy.String()}
+	if t.plan, err = x.plan(q, planner.Request{Join: join, Force: choice}); err != nil {
+		return nil, err
+	}
+	err = x.try(t)
+	if _, ok := errors.AsType[*memory.LimitError](err); ok {
+		x.notice("join %d, %s: %v", join, t.strategy, err)
+		return t, nil
+	} else if err != nil {
+		return nil, err
+	}
+	for _, notice := range t.profile.Notices {
+		x.notice("join %d, %s: %s", join, t.strategy, notice)
+	}
+	return t, nil
+}
+
+func (x *execution) try(t *trial) error {
+	started := time.Now()
+	profile, err := x.run(t.plan, false, func(b *vector.Batch) error { t.answer.Add(b); return nil })
+	if err == nil {
+		t.profile, t.elapsed = profile, time.Since(started)
+	}
+	return err
+}
+
+var trialColumns = []table.Column{
+	{Name: "join_no", Type: types.BigInt}, {Name: "strategy", Type: types.Varchar}, {Name: "chosen", Type: types.Boolean},
+	{Name: "estimated_cost", Type: types.Double}, {Name: "estimated_bytes", Type: types.BigInt},
+	{Name: "shuffled_bytes", Type: types.BigInt}, {Name: "busiest_node_bytes", Type: types.BigInt},
+	{Name: "build_memory_bytes", Type: types.BigInt}, {Name: "elapsed_ms", Type: types.Double},
+	{Name: "result_rows", Type: types.BigInt}, {Name: "checksum", Type: types.Varchar},
+}
+
+func (t *trial) row() []types.Value {
+	null, joins := types.Null(types.BigInt), t.plan.Joins()
+	number := types.FromInt(int64(max(t.join, 1)))
+	if t.join == 0 && len(joins) != 1 {
+		number = null
+	}
+	row := []types.Value{
+		number, types.FromString(t.strategy), types.FromBool(t.join == 0),
+		types.FromFloat(math.Round(t.plan.Root.Info().Estimate.Cost)), wholeBytes(t.plan.EstimatedBytes()),
+	}
+	if t.profile == nil {
+		return append(row, slices.Repeat([]types.Value{null}, len(trialColumns)-len(row))...)
+	}
+	var built int64
+	for _, join := range joins {
+		if measured := t.profile.Operators[join]; measured != nil {
+			built += measured.PeakMemory
+		}
+	}
+	return append(row,
+		types.FromInt(t.profile.ShuffledBytes()), types.FromInt(t.profile.BusiestNodeBytes()), types.FromInt(built),
+		types.FromFloat(float64(t.elapsed.Microseconds()/100)/10), types.FromInt(t.profile.ResultRows), types.FromString(t.answer.String()))
+}
+
+// verdict says whether the answers agree, and how the choice fared against its closest rival.
+func verdict(chosen *trial, others []*trial) string {
+	ran := slices.DeleteFunc(slices.Clone(others), func(t *trial) bool { return t.profile == nil })
+	if len(ran) == 0 {
+		return "no other strategy could be run"
+	}
+	agreement := fmt.Sprintf("the answers of all %d runs agree", len(ran)+1)
+	if i := slices.IndexFunc(ran, func(t *trial) bool { return !t.answer.Agrees(&chosen.answer) }); i >= 0 {
+		agreement = fmt.Sprintf("the answer differs when join %d is %s, as it may if the query uses random(), "+
+			"or a LIMIT or window whose order has ties", ran[i].join, ran[i].strategy)
+	}
+	rival := slices.MinFunc(ran, func(a, b *trial) int { return cmp.Compare(a.profile.ShuffledBytes(), b.profile.ShuffledBytes()) })
+	ours, theirs := chosen.strategy, rival.strategy
+	if len(chosen.plan.Joins()) > 1 {
+		ours, theirs = "the chosen plan", fmt.Sprintf("with join %d %s", rival.join, rival.strategy)
+	}
+	return fmt.Sprintf("%s; %s moved %s %s", agreement, ours, margin(chosen.profile.ShuffledBytes(), rival.profile.ShuffledBytes()), theirs)
+}
+
+func margin(ours, theirs int64) string {
+	direction, low, high := "less", float64(min(ours, theirs)), float64(max(ours, theirs))
+	if ours > theirs {
+		direction = "more"
+	}
+	switch {
+	case high <= 1.05*low:
+		return "about as much as"
+	case low == 0:
+		return human.Bytes(high) + " " + direction + " than"
+	}
+	return human.Factor(high/low) + " " + direction + " than"
+}
