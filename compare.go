@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/minisql/minisql/catalog/system"
@@ -34,8 +33,10 @@ type trial struct {
 // compare runs the chosen plan, and then the cheapest form of each join's other strategies.
 func (x *execution) compare(q *logical.Query, plan *physical.Plan) error {
 	x.settings.EnableJoinCache = false // or later runs would ride on earlier ones
-	strategies := each(plan.Joins(), func(j *physical.Join) string { return j.Strategy.String() })
-	chosen := &trial{strategy: strings.Join(strategies, ", "), plan: plan}
+	chosen := &trial{strategy: "as planned", plan: plan}
+	if joins := plan.Joins(); len(joins) == 1 {
+		chosen.strategy = joins[0].Strategy.String()
+	}
 	if err := x.try(chosen); err != nil {
 		return err
 	}
@@ -139,7 +140,8 @@ func verdict(chosen *trial, others []*trial) string {
 		agreement = fmt.Sprintf("the answer differs when join %d is %s, as it may if the query uses random(), "+
 			"or a LIMIT or window whose order has ties", ran[i].join, ran[i].strategy)
 	}
-	rival := slices.MinFunc(ran, func(a, b *trial) int { return cmp.Compare(a.profile.ShuffledBytes(), b.profile.ShuffledBytes()) })
+	burden := func(t *trial) int64 { return t.profile.ShuffledBytes() + t.profile.BusiestNodeBytes() }
+	rival := slices.MinFunc(ran, func(a, b *trial) int { return cmp.Compare(burden(a), burden(b)) })
 	ours, theirs := chosen.strategy, rival.strategy
 	if len(chosen.plan.Joins()) > 1 {
 		ours, theirs = "the chosen plan", fmt.Sprintf("with join %d %s", rival.join, rival.strategy)

@@ -53,16 +53,14 @@ type Join struct {
 func (s *Stats) add(plan *physical.Plan, profile *physical.Profile) {
 	s.Planned = true
 	s.EstimatedCost = min(s.EstimatedCost+plan.Root.Info().Estimate.Cost, math.MaxFloat64)
-	physical.Walk(plan.Root, func(op physical.Operator) {
-		s.EstimatedBytes = min(s.EstimatedBytes+op.Info().Estimate.Bytes, math.MaxFloat64)
-		if join, ok := op.(*physical.Join); ok && !join.Scalar {
-			strategy := join.Strategy
-			if profile != nil {
-				strategy = profile.StrategyOf(join)
-			}
-			s.Joins = append(s.Joins, Join{strategy.String(), join.Algorithm.String()})
+	s.EstimatedBytes = min(s.EstimatedBytes+plan.EstimatedBytes(), math.MaxFloat64)
+	for _, join := range plan.Joins() {
+		strategy := join.Strategy
+		if profile != nil {
+			strategy = profile.StrategyOf(join)
 		}
-	})
+		s.Joins = append(s.Joins, Join{strategy.String(), join.Algorithm.String()})
+	}
 	if profile != nil {
 		s.addTraffic(profile)
 	}

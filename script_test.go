@@ -30,6 +30,15 @@ type step struct {
 	want []string
 }
 
+// accepts asks only for a part of an error, because which row fails first depends on the layout.
+func (s step) accepts(got []string) bool {
+	if len(got) == 1 && len(s.want) == 1 && strings.HasPrefix(got[0], "error: ") {
+		part, wantsError := strings.CutPrefix(s.want[0], "error: ")
+		return wantsError && strings.Contains(got[0], part)
+	}
+	return slices.Equal(got, s.want)
+}
+
 func readScripts(t *testing.T, pattern string) (scripts []script) {
 	paths, err := filepath.Glob(pattern)
 	if err != nil || len(paths) == 0 {
@@ -76,7 +85,7 @@ type player func(sql string) []string
 func (s script) check(t *testing.T, play player, setting string) {
 	t.Helper()
 	for _, step := range s.steps {
-		if got := play(step.sql); !slices.Equal(got, step.want) {
+		if got := play(step.sql); !step.accepts(got) {
 			t.Fatalf("%s:%d, with %s:\n%s\ngot:\n%s\nwant:\n%s",
 				s.path, step.line, setting, strings.TrimSpace(step.sql), strings.Join(got, "\n"), strings.Join(step.want, "\n"))
 		}
@@ -85,18 +94,18 @@ func (s script) check(t *testing.T, play player, setting string) {
 
 func (s script) record(t *testing.T, play player) {
 	for i := range s.steps {
-		s.steps[i].want = play(s.steps[i].sql)
+		if got := play(s.steps[i].sql); !s.steps[i].accepts(got) {
+			s.steps[i].want = got
+		}
 	}
 	s.save(t)
 }
 
-// output returns a statement's rows, sorted unless it orders them, or its error without the position.
+// output returns a statement's rows, sorted unless it orders them, or its error.
 func output(ctx context.Context, session *minisql.Session, sql string) (lines []string, result minisql.Result) {
 	rows, err := session.Query(ctx, sql)
 	text, err := readText(rows, err)
-	if placed, ok := err.(*minisql.Error); ok { //nolint:errorlint // a wrapped one has more to say
-		return []string{"error: " + placed.Message}, result
-	} else if err != nil {
+	if err != nil {
 		return []string{"error: " + err.Error()}, result
 	}
 	if result = rows.Result(); text != "" || len(rows.Columns()) > 0 && result.Rows > 0 {
@@ -131,8 +140,7 @@ func TestPlans(t *testing.T) {
 			}
 			if *update {
 				s.record(t, play)
-			}
-			if !*update {
+			} else {
 				s.check(t, play, "8 nodes")
 			}
 		})

@@ -33,9 +33,9 @@ func (r *Report) Text() []string {
 }
 
 func (r *Report) summary() string {
-	summary := fmt.Sprintf("Estimated cost %s, with %s shuffled.", human.Cost(r.root.EstimatedCost), human.Bytes(r.plan.EstimatedBytes()))
+	summary := fmt.Sprintf("Estimated: cost %s, %s shuffled.", human.Cost(r.root.EstimatedCost), human.Bytes(r.plan.EstimatedBytes()))
 	if r.profile != nil {
-		summary += fmt.Sprintf(" Really shuffled %s, and at most %s to one node.",
+		summary += fmt.Sprintf(" Real: %s shuffled, at most %s to a node.",
 			human.Bytes(float64(r.profile.ShuffledBytes())), human.Bytes(float64(r.profile.BusiestNodeBytes())))
 	}
 	return summary
@@ -128,23 +128,42 @@ func (t *text) figures(s *step) []any {
 func (t *text) decision(d *decision) {
 	t.lines = append(t.lines, "")
 	t.wrap(fmt.Sprintf("Join %d: %s", d.Number, d.Title), "", "      ")
-	const narrowest, widest = 20, 44
+	const narrowest, widest = 18, 36
 	width := narrowest
 	for _, c := range d.Candidates {
 		width = max(width, min(runewidth.StringWidth(c.Label), widest))
 	}
-	for _, c := range d.Candidates {
-		mark := "    "
-		if c.Chosen {
-			mark = "  ✓ "
+	for i, c := range d.Candidates {
+		if slices.ContainsFunc(d.Candidates[:i], func(earlier candidate) bool { return earlier.Remark == c.Remark }) {
+			c.Remark = ""
 		}
-		verdict, hanging := "not possible: "+c.Barred, width+6
-		if c.Barred == "" {
-			verdict = fmt.Sprintf("cost %-7s %9s   %s", human.Cost(c.Cost), human.Bytes(c.Bytes), c.Remark)
-		}
-		t.wrap(runewidth.FillRight(c.Label, width)+"  "+verdict, mark, strings.Repeat(" ", hanging+2))
+		t.candidate(c, width)
 	}
 	for _, sentence := range d.Outlook() {
 		t.wrap(sentence, "  ", "    ")
 	}
+}
+
+// candidate gives a label that is wider than its column a line of its own, and so too a long remark.
+func (t *text) candidate(c candidate, width int) {
+	mark, margin := "    ", strings.Repeat(" ", width+6)
+	if c.Chosen {
+		mark = "  ✓ "
+	}
+	first := mark + runewidth.FillRight(c.Label, width) + "  "
+	if runewidth.StringWidth(c.Label) > width {
+		t.wrap(c.Label, mark, "      ")
+		first = margin
+	}
+	if c.Barred != "" {
+		t.wrap("not possible: "+c.Barred, first, margin+"  ")
+		return
+	}
+	figures := fmt.Sprintf("cost %-7s %8s", human.Cost(c.Cost), human.Bytes(c.Bytes))
+	if both := figures + "  " + c.Remark; runewidth.StringWidth(first+both) <= human.LineWidth {
+		t.wrap(both, first, margin)
+		return
+	}
+	t.wrap(figures, first, margin)
+	t.wrap(c.Remark, margin+"  ", margin+"  ")
 }

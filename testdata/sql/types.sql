@@ -39,7 +39,7 @@ SELECT id, big * 2 + 1, at + span, day - DATE '2000-01-01', CAST(day + INTERVAL 
 SELECT -7 / 2, -7 % 2, CAST(2.5 AS INTEGER), CAST('12' AS SMALLINT) + 1, 0.1 + 0.2;
 --> -3|-1|3|13|0.3
 SELECT 2147483647 + id FROM v;
---> error: integer out of range
+--> error: out of range for type INTEGER
 SELECT 1 / (id - 2) FROM v;
 --> error: division by zero
 SELECT id, CASE WHEN id <> 2 THEN 6 / (id - 2) END FROM v;

@@ -4,15 +4,15 @@ INSERT INTO item SELECT id + 10, code || 'x', stock * id FROM item;
 
 -- A statement that fails changes nothing.
 INSERT INTO item VALUES (4, 'd', 1), (1, 'e', 1);
---> error: duplicate key value violates unique constraint "item_pkey"
+--> error: duplicate key (id) = (1)
 INSERT INTO item VALUES (5, 'f', 1), (6, 'f', 1);
---> error: duplicate key value violates unique constraint "item_code_key"
+--> error: duplicate key (code)
 INSERT INTO item VALUES (7, 'g', NULL);
---> error: null value in column "stock" of relation "item" violates not-null constraint
+--> error: NOT NULL
 UPDATE item SET stock = stock * 2000;
---> error: smallint out of range
+--> error: out of range for type SMALLINT
 UPDATE item SET id = 1 WHERE id = 13;
---> error: duplicate key value violates unique constraint "item_pkey"
+--> error: duplicate key (id) = (1)
 SELECT * FROM item;
 --> 11|ax|7
 --> 12|NULL|14

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/renderer"
@@ -77,6 +78,9 @@ func (p *Printer) table(rows *minisql.Rows) error {
 	if err := rows.Err(); err != nil {
 		return err
 	}
+	if p.Format == Table && rows.Result().Command == "EXPLAIN" {
+		draw = drawStacked
+	}
 	lines, err := draw(rows.Columns(), shown)
 	for _, line := range lines {
 		fmt.Fprintln(p.results, line)
@@ -92,6 +96,37 @@ func drawBox(columns []minisql.Column, shown excerpt) ([]string, error) {
 		lines = slices.Insert(lines, headerLines+len(shown.head), "│ "+shown.omission())
 	}
 	return lines, err
+}
+
+// drawStacked keeps EXPLAIN COMPARE within a report's width. It draws a few columns
+// at a time, each time beside the first two, which say what was run.
+func drawStacked(columns []minisql.Column, shown excerpt) (lines []string, err error) {
+	const repeated = 2
+	for from := repeated; from < len(columns); {
+		var part []string
+		to := len(columns)
+		for ; to > from; to-- {
+			if part, err = drawBox(slices.Concat(columns[:repeated], columns[from:to]), shown.columns(repeated, from, to)); err != nil {
+				return nil, err
+			}
+			if to == from+1 || utf8.RuneCountInString(part[0]) <= human.LineWidth {
+				break
+			}
+		}
+		lines, from = append(lines, part...), to
+	}
+	return lines, nil
+}
+
+// columns keeps the first few columns, and a range of the others.
+func (e excerpt) columns(first, from, to int) excerpt {
+	cut := func(rows [][]string) (kept [][]string) {
+		for _, row := range rows {
+			kept = append(kept, slices.Concat(row[:first], row[from:to]))
+		}
+		return kept
+	}
+	return excerpt{cut(e.head), cut(e.tail), e.omitted}
 }
 
 func drawMarkdown(columns []minisql.Column, shown excerpt) ([]string, error) {
