@@ -113,6 +113,7 @@ var batchCases = []string{
 	"greatest(i, j, 0)", "least(s, u)", "least(f, 1)", "greatest(x, y)",
 	"i IN (1, 3, NULL)", "j IN (0, -1, 4000000000000)", "i IN (1, j)", "y IN (0, 0.0001)", "f IN (2, 'nan')", "s IN ('a', '', 'bB')", "u IN ('a', s)",
 	"s || u || i", "concat(s, u)", "concat_ws(u, s, i)", "length(s)", "upper(s)", "lower(u) || length(lower(u))", "substring(s, i, 2)", "substring(u, 2, i)", "right(s, i)",
+	"substring(s, i)", "upper(trim(s, 'a'))", "left(s, 3) LIKE '%ab%'", "length(left(substring(s, 2), 3))",
 	"strpos(s, 'b')", "lpad(s, i + 5, u)", "repeat(u, i)", "replace(s, 'a', u)", "translate(s, u, 'xy')", "split_part(s, ' ', 2)", "try_cast(u AS int)", "s::int", "x::varchar",
 	"s LIKE '%ab%'", "s LIKE 'a%b'", "s LIKE u", "u LIKE '%a_%'", "s ILIKE '%b%b%'", "s ~ 'a.*1'", "regexp_substr(u, 'a+')", "regexp_replace(s, '[ab]', u, 'g')",
 	"d + i", "d - d", "d + INTERVAL '1 month'", "ts - INTERVAL '1 day'", "ts + i * INTERVAL '1 month'", "year(d)", "day(ts)", "hour(ts)", "epoch(ts - d)", "age(ts, d)",

@@ -54,9 +54,10 @@ func floorModulo(x, y int64) int64 {
 	return rest
 }
 
-// dayOf returns the date of a timestamp, on which a function can be tabulated.
+// dayOf returns the date of a timestamp, on which a function can be tabulated. It undoes
+// only the call's own conversion: a cast that the user wrote may be a key of GROUP BY.
 func dayOf(m *macro, e expr.Expr) expr.Expr {
-	if cast, ok := expr.AsCall(e, expr.Cast); ok && cast.Args[0].Type() == types.Date {
+	if cast, ok := expr.AsCall(e, expr.Cast); ok && cast.Args[0].Type() == types.Date && cast.Pos == m.pos {
 		return cast.Args[0]
 	}
 	return m.cast(e, types.Date)

@@ -57,7 +57,7 @@ func convert(name string, e expr.Expr, t types.Type, pos diag.Pos) (expr.Expr, e
 	case conversion(from, t) == nil:
 		return nil, diag.Errorf(pos, "cannot cast type %s to %s", from, t)
 	}
-	return Simplify(&expr.Call{Name: name, Args: []expr.Expr{e}, Result: t, Pos: pos}), nil
+	return fold(&expr.Call{Name: name, Args: []expr.Expr{e}, Result: t, Pos: pos}), nil
 }
 
 func prepareCast(c *Instance) loop { return conversion(c.Inputs[0].Type(), c.call.Result) }
@@ -103,7 +103,7 @@ func castIsSafe(call *expr.Call) bool {
 	}
 }
 
-// valueAt is [vector.Vector.Value] without the copy of a string.
+// valueAt returns a row that is neither NULL nor a string.
 func valueAt(v *vector.Vector, row int) types.Value {
 	return types.Value{Type: v.Type, Word: v.Words[row], High: v.HighAt(row)}
 }

@@ -14,6 +14,8 @@ func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
+func bytesAt(v *vector.Vector, row int) []byte { return v.Pool.Bytes(v.Words[row]) }
+
 const highBits = 0x8080808080808080
 
 // skip returns the offset of what follows the first n characters of s.

@@ -23,6 +23,7 @@ type Instance struct {
 	strict bool
 	buffer vector.Buffer
 	spare  []int64
+	parts  vector.Pool // see eachPart
 
 	// The batch at hand. A loop starts with out unwritten, but for a strict function's NULLs.
 	args      []*vector.Vector
@@ -162,9 +163,10 @@ func (c *Instance) eachNumber(number func(row int) (types.Int128, bool)) {
 
 // eachText sets each row that is not NULL to what write appends to the text before it.
 func (c *Instance) eachText(write func(text []byte, row int) []byte) {
-	pool := c.startTexts()
-	for row := range c.out.Words {
-		if !c.out.IsNull(row) {
+	pool, rows, nulls := c.buffer.AddPool(), c.out.Len(), c.out.Nulls
+	pool.Offsets = memory.Resize(c.buffer.Account, pool.Offsets, rows+1)
+	for row := range rows {
+		if nulls == nil || !nulls[row] {
 			text := write(pool.Data, row)
 			if start := len(pool.Data); cap(text) != cap(pool.Data) || len(text) > math.MaxInt32 {
 				copy(pool.Extend(c.buffer.Account, len(text)-start), text[start:]) // back onto the account
@@ -174,19 +176,29 @@ func (c *Instance) eachText(write func(text []byte, row int) []byte) {
 		}
 		pool.Offsets[row+1] = uint32(len(pool.Data))
 	}
-	c.finishTexts()
-}
-
-// startTexts gives the result a pool with an entry for each row, whose offsets the caller must write.
-func (c *Instance) startTexts() *vector.Pool {
-	pool := c.buffer.AddPool()
-	pool.Offsets = memory.Resize(c.buffer.Account, pool.Offsets, c.out.Len()+1)
-	return pool
-}
-
-func (c *Instance) finishTexts() {
 	kernel.Sequence(c.out.Words, 0)
-	c.out.Bounds = vector.Bounds{Min: 0, Max: int64(c.out.Len() - 1)}
+	c.out.Bounds = vector.Bounds{Min: 0, Max: int64(rows - 1)}
+}
+
+// eachPart sets each row to the bytes of the first argument that cut picks, NULLs included. If the
+// strings lie in order nothing is copied: a new pool has the same data, and every other entry is a part.
+func (c *Instance) eachPart(cut func(s string, row int) (from, to int)) {
+	in := c.args[0]
+	if _, _, ok := runOf(in); !ok {
+		c.eachText(func(text []byte, row int) []byte {
+			from, to := cut(in.Text(row), row)
+			return append(text, in.Text(row)[from:to]...)
+		})
+		return
+	}
+	offsets := memory.Resize(c.buffer.Account, c.parts.Offsets[:0], 2*in.Len())
+	for row, entry := range in.Words {
+		from, to := cut(in.Pool.At(entry), row)
+		start := in.Pool.Offsets[entry]
+		c.out.Words[row], offsets[2*row], offsets[2*row+1] = int64(2*row), start+uint32(from), start+uint32(to)
+	}
+	c.parts.Data, c.parts.Offsets = in.Pool.Data, offsets
+	c.out.Pool, c.out.Bounds = &c.parts, vector.Bounds{Min: 0, Max: int64(c.parts.Len() - 1)}
 }
 
 // numberAt returns the digits of a row of an integer or a DECIMAL.

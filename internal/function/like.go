@@ -1,6 +1,7 @@
 package function
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -85,11 +86,11 @@ func (p *likePattern) findClue() {
 	}
 }
 
-func (p *likePattern) matches(s string) bool {
+func (p *likePattern) matches(s []byte) bool {
 	s, ok := p.segments[0].cutPrefix(s)
 	last := len(p.segments) - 1
 	if !ok || last == 0 {
-		return ok && s == ""
+		return ok && len(s) == 0
 	}
 	s, ok = p.segments[last].cutSuffix(s)
 	for i := 1; ok && i < last; i++ {
@@ -98,39 +99,39 @@ func (p *likePattern) matches(s string) bool {
 	return ok
 }
 
-func (g segment) cutPrefix(s string) (rest string, ok bool) {
-	s, ok = strings.CutPrefix(s, g[0])
+func (g segment) cutPrefix(s []byte) (rest []byte, ok bool) {
+	s, ok = bytes.CutPrefix(s, bytesOf(g[0]))
 	for _, literal := range g[1:] {
-		if !ok || s == "" {
-			return "", false
+		if !ok || len(s) == 0 {
+			return nil, false
 		}
-		s, ok = strings.CutPrefix(s[skip(s, 1):], literal)
+		s, ok = bytes.CutPrefix(s[skip(view(s), 1):], bytesOf(literal))
 	}
 	return s, ok
 }
 
-func (g segment) cutSuffix(s string) (rest string, ok bool) {
-	s, ok = strings.CutSuffix(s, g[len(g)-1])
+func (g segment) cutSuffix(s []byte) (rest []byte, ok bool) {
+	s, ok = bytes.CutSuffix(s, bytesOf(g[len(g)-1]))
 	for i := len(g) - 2; i >= 0; i-- {
-		if !ok || s == "" {
-			return "", false
+		if !ok || len(s) == 0 {
+			return nil, false
 		}
-		s, ok = strings.CutSuffix(s[:skipBack(s, 1)], g[i])
+		s, ok = bytes.CutSuffix(s[:skipBack(view(s), 1)], bytesOf(g[i]))
 	}
 	return s, ok
 }
 
 // cutThrough returns what follows the earliest match.
-func (g segment) cutThrough(s string) (rest string, ok bool) {
+func (g segment) cutThrough(s []byte) (rest []byte, ok bool) {
 	for {
-		start := strings.Index(s, g[0])
+		start := kernel.Index(s, g[0])
 		if start < 0 {
-			return "", false
+			return nil, false
 		}
 		if rest, ok = g.cutPrefix(s[start:]); ok || start == len(s) {
 			return rest, ok
 		}
-		s = s[start+skip(s[start:], 1):]
+		s = s[start+skip(view(s[start:]), 1):]
 	}
 }
 
@@ -155,7 +156,7 @@ func likeLoop(patterns compiled[*likePattern]) loop {
 		}
 		c.eachWord(func(row int) int64 {
 			p, ok := patterns.at(c, row)
-			return bit(ok && p.matches(c.args[0].Text(row)))
+			return bit(ok && p.matches(bytesAt(c.args[0], row)))
 		})
 	}
 }
@@ -169,7 +170,7 @@ func (p *likePattern) matchAll(out []int64, v *vector.Vector) {
 		return
 	}
 	for row := range out {
-		out[row] = bit(p.matches(v.Text(row)))
+		out[row] = bit(p.matches(bytesAt(v, row)))
 	}
 }
 
@@ -185,13 +186,13 @@ func matchEnds(out []int64, v *vector.Vector, prefix, suffix string) {
 
 // searchRun looks for a clue in all of v's strings at once, and tests only those that
 // have it. It reports false, having done nothing, if the strings are scattered.
-func searchRun(out []int64, v *vector.Vector, clue string, matches func(string) bool) bool {
+func searchRun(out []int64, v *vector.Vector, clue string, matches func([]byte) bool) bool {
 	start, end, ok := runOf(v)
 	if !ok {
 		return false
 	}
 	clear(out)
-	data, offsets := view(v.Pool.Data[:end]), v.Pool.Offsets
+	data, offsets := v.Pool.Data[:end], v.Pool.Offsets
 	for row := 0; ; row++ {
 		found := kernel.Index(data[start:], clue)
 		if found < 0 {
@@ -200,6 +201,6 @@ func searchRun(out []int64, v *vector.Vector, clue string, matches func(string) 
 		for offsets[v.Words[row]+1] <= start+uint32(found) {
 			row++
 		}
-		out[row], start = bit(matches(v.Text(row))), offsets[v.Words[row]+1]
+		out[row], start = bit(matches(bytesAt(v, row))), offsets[v.Words[row]+1]
 	}
 }

@@ -94,11 +94,11 @@ func compileSimilar(pattern, escape string) (*expression, error) {
 	return e, cmp.Or(checkEscape(escape), err)
 }
 
-func (e *expression) matches(s string) bool {
-	if matched, known := e.automaton.matches(s); known {
+func (e *expression) matches(s []byte) bool {
+	if matched, known := e.automaton.matches(view(s)); known {
 		return matched
 	}
-	return e.MatchString(s)
+	return e.Match(s)
 }
 
 // find returns the offsets of the groups of so many matches, or of all if most is negative.
@@ -121,9 +121,14 @@ func matcher(names string, takes params, patterns compiled[*expression]) overloa
 	return overload{names: names, takes: takes, gives: types.Boolean, safeIf: patterns.compiles, prepare: func(*Instance) loop {
 		patterns := patterns
 		return func(c *Instance) {
+			if e, ok := patterns.forAll(c); ok {
+				if clue, _ := e.LiteralPrefix(); clue != "" && searchRun(c.out.Words, c.args[0], clue, e.matches) {
+					return
+				}
+			}
 			c.eachWord(func(row int) int64 {
 				e, ok := patterns.at(c, row)
-				return bit(ok && e.matches(c.args[0].Text(row)))
+				return bit(ok && e.matches(bytesAt(c.args[0], row)))
 			})
 		}
 	}}

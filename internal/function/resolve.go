@@ -11,7 +11,7 @@ import (
 )
 
 // Call applies the function or operator of the given name, in any case, to args.
-// It picks the overload, converts the arguments, and does what [Simplify] can.
+// It picks the overload, converts the arguments, and folds a call of constants.
 func Call(name string, args []expr.Expr, pos diag.Pos) (expr.Expr, error) {
 	o, err := choose(strings.ToLower(name), args)
 	if err != nil {
@@ -19,7 +19,7 @@ func Call(name string, args []expr.Expr, pos diag.Pos) (expr.Expr, error) {
 	}
 	e, err := o.apply(args, pos)
 	if call, ok := e.(*expr.Call); ok && err == nil {
-		return Simplify(call), nil
+		return fold(call), nil
 	}
 	return e, diag.At(pos, err)
 }

@@ -12,8 +12,8 @@ var roundingFunctions = []overload{
 	exactRounding("trunc,truncate", towardZero, exact, integer|optional),
 	exactRounding("floor", downward, exact),
 	exactRounding("ceil,ceiling", upward, exact),
-	{names: "round", takes: params{float, integer | optional}, gives: types.Double, is: Safe, loop: func(c *Instance) { c.roundFloats(roundHalfAway) }},
-	{names: "trunc,truncate", takes: params{float, integer | optional}, gives: types.Double, is: Safe, loop: func(c *Instance) { c.roundFloats(math.Trunc) }},
+	{names: "round", takes: params{float, integer | optional}, gives: types.Double, is: Safe, loop: roundFloats(almostHalf)},
+	{names: "trunc,truncate", takes: params{float, integer | optional}, gives: types.Double, is: Safe, loop: roundFloats(0)},
 	{names: "floor", takes: params{float}, gives: types.Double, is: Safe, loop: floorFloats},
 	{names: "ceil,ceiling", takes: params{float}, gives: types.Double, is: Safe, loop: ceilFloats},
 }
@@ -112,23 +112,28 @@ func (c *Instance) roundEach(r rounding, places func(row int) int64) {
 	})
 }
 
-// roundHalfAway is [math.Round] without its branches: the addend is the float just under a half.
-func roundHalfAway(x float64) float64 { return math.Trunc(x + math.Copysign(0.49999999999999994, x)) }
-
 func floorFloats(c *Instance) { mapWords(c.out.Floats(), c.args[0].Floats(), math.Floor) }
 func ceilFloats(c *Instance)  { mapWords(c.out.Floats(), c.args[0].Floats(), math.Ceil) }
 
-func (c *Instance) roundFloats(round func(float64) float64) {
-	out := c.out.Floats()
-	for row, x := range c.args[0].Floats() {
-		places := max(-308, min(c.wordOr(1, row, 0), 308))
-		if places < 0 {
-			unit := math.Pow10(int(-places))
-			out[row] = round(x/unit) * unit
-		} else if unit := math.Pow10(int(places)); math.Abs(x*unit) < 1<<52 {
-			out[row] = round(x*unit) / unit
-		} else {
-			out[row] = x // it has no digits there
+// almostHalf is the float just under a half, which rounds correctly where a half would round twice.
+const almostHalf = 0.49999999999999994
+
+// roundFloats returns the loop that adds a bias to each float's magnitude and drops the digits past some place.
+func roundFloats(bias float64) loop {
+	return func(c *Instance) {
+		out, places, unit := c.out.Floats(), int64(0), 1.0
+		for row, x := range c.args[0].Floats() {
+			if wanted := c.wordOr(1, row, 0); wanted != places {
+				places, unit = wanted, math.Pow10(int(min(math.Abs(float64(wanted)), 308)))
+			}
+			switch scaled := x * unit; {
+			case places < 0:
+				out[row] = math.Trunc(x/unit+math.Copysign(bias, x)) * unit
+			case math.Abs(scaled) < 1<<52:
+				out[row] = math.Trunc(float64(scaled)+math.Copysign(bias, x)) / unit
+			default:
+				out[row] = x // it has no digits there
+			}
 		}
 	}
 }

@@ -12,20 +12,26 @@ import (
 // value if they are constants, or a comparison without the cast on its operand.
 // A call that fails stays as it is, to fail if a row reaches it.
 func Simplify(call *expr.Call) expr.Expr {
+	if plain := withoutCast(call); plain != call {
+		return fold(plain)
+	}
+	return fold(call)
+}
+
+// fold returns the value of a call, if constants decide it.
+func fold(call *expr.Call) expr.Expr {
 	o := overloadOf(call)
 	switch {
 	case !o.is.Has(seesNulls) && slices.ContainsFunc(call.Args, isNull):
 		return constant(types.Null(call.Result))
-	case !allConstant(call.Args):
-		return withoutCast(call)
-	case o.is.Has(volatile | Expansive):
+	case !allConstant(call.Args), o.is.Has(volatile | Expansive):
 		return call
 	}
 	instance := NewInstance(call, nil)
 	args := make([]*vector.Vector, len(instance.Inputs))
 	for i, input := range instance.Inputs {
 		if call, ok := input.(*expr.Call); ok {
-			input = Simplify(call)
+			input = fold(call)
 		}
 		args[i] = new(vector.Buffer).Repeat(input.(expr.Constant).Value, 1)
 	}
@@ -50,7 +56,7 @@ var roundedDown = map[string]string{
 
 // withoutCast converts a comparison's constants instead of its operand, so that
 // "CAST(i AS DECIMAL) < 2.5" becomes "i <= 2", which scans and zone maps can use.
-func withoutCast(call *expr.Call) expr.Expr {
+func withoutCast(call *expr.Call) *expr.Call {
 	name, args := call.Name, call.Args
 	if mirrored[name] == "" && name != expr.In {
 		return call

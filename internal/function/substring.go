@@ -15,9 +15,9 @@ var substringFunctions = []overload{
 	{names: "substring,substr", takes: params{text, integer, integer | optional}, gives: types.Varchar, loop: substring, safeIf: hasPlainLength},
 	{names: "left", takes: params{text, integer}, gives: types.Varchar, loop: part(left), is: Safe},
 	{names: "right", takes: params{text, integer}, gives: types.Varchar, loop: part(right), is: Safe},
-	{names: "trim,btrim", takes: params{text, text | optional}, gives: types.Varchar, loop: trim(strings.Trim), is: Safe},
-	{names: "ltrim", takes: params{text, text | optional}, gives: types.Varchar, loop: trim(strings.TrimLeft), is: Safe},
-	{names: "rtrim", takes: params{text, text | optional}, gives: types.Varchar, loop: trim(strings.TrimRight), is: Safe},
+	{names: "trim,btrim", takes: params{text, text | optional}, gives: types.Varchar, loop: trim(true, true), is: Safe},
+	{names: "ltrim", takes: params{text, text | optional}, gives: types.Varchar, loop: trim(true, false), is: Safe},
+	{names: "rtrim", takes: params{text, text | optional}, gives: types.Varchar, loop: trim(false, true), is: Safe},
 	{names: "split_part", takes: params{text, text, integer}, gives: types.Varchar, loop: splitPart, safeIf: hasPlainField},
 	{names: "overlay", takes: params{text, text, integer, integer | optional}, gives: types.Varchar, loop: overlay},
 	{names: "strpos,instr", takes: params{text, text}, gives: types.Integer, loop: position, is: Safe},
@@ -36,47 +36,57 @@ func hasPlainLength(call *expr.Call) bool {
 
 // substring counts positions before the first character too, as the standard does.
 func substring(c *Instance) {
-	in, starts := c.args[0], c.args[1].Words
-	c.eachText(func(text []byte, row int) []byte {
-		s, start := in.Text(row), max(starts[row], math.MinInt64+1)-1
-		if s = s[skip(s, start):]; len(c.args) == 2 {
-			return append(text, s...)
+	starts, ascii := c.args[1].Words, isASCIIRun(c.args[0])
+	c.eachPart(func(s string, row int) (from, to int) {
+		start, count := max(starts[row], math.MinInt64+1)-1, int64(len(s))
+		if len(c.args) == 3 {
+			if count = c.args[2].Words[row]; count < 0 {
+				c.fail(row, errNegativeLength)
+			}
+			count = max(0, max(0, count)+min(start, 0))
 		}
-		count := c.args[2].Words[row]
-		if count < 0 {
-			c.fail(row, errNegativeLength)
+		if ascii {
+			from = int(max(0, min(start, int64(len(s)))))
+			return from, from + int(min(count, int64(len(s)-from)))
 		}
-		return append(text, s[:skip(s, count+min(start, 0))]...)
+		from = skip(s, start)
+		return from, from + skip(s[from:], count)
 	})
 }
 
-func part(cut func(s string, count int64) string) loop {
+func part(cut func(s string, count int64) (from, to int)) loop {
 	return func(c *Instance) {
-		in, counts := c.args[0], c.args[1].Words
-		c.eachText(func(text []byte, row int) []byte {
-			return append(text, cut(in.Text(row), max(counts[row], -math.MaxInt64))...)
+		counts := c.args[1].Words
+		c.eachPart(func(s string, row int) (from, to int) { return cut(s, max(counts[row], -math.MaxInt64)) })
+	}
+}
+
+func left(s string, count int64) (from, to int) {
+	if count < 0 {
+		return 0, skipBack(s, -count)
+	}
+	return 0, skip(s, count)
+}
+
+func right(s string, count int64) (from, to int) {
+	if count < 0 {
+		return skip(s, -count), len(s)
+	}
+	return skipBack(s, count), len(s)
+}
+
+func trim(leading, trailing bool) loop {
+	return func(c *Instance) {
+		c.eachPart(func(s string, row int) (from, to int) {
+			characters := c.textOr(1, row, " ")
+			if trailing {
+				s = strings.TrimRight(s, characters)
+			}
+			if leading {
+				from = len(s) - len(strings.TrimLeft(s, characters))
+			}
+			return from, len(s)
 		})
-	}
-}
-
-func left(s string, count int64) string {
-	if count < 0 {
-		return s[:skipBack(s, -count)]
-	}
-	return s[:skip(s, count)]
-}
-
-func right(s string, count int64) string {
-	if count < 0 {
-		return s[skip(s, -count):]
-	}
-	return s[skipBack(s, count):]
-}
-
-func trim(cut func(s, characters string) string) loop {
-	return func(c *Instance) {
-		in := c.args[0]
-		c.eachText(func(text []byte, row int) []byte { return append(text, cut(in.Text(row), c.textOr(1, row, " "))...) })
 	}
 }
 
@@ -86,29 +96,34 @@ func hasPlainField(call *expr.Call) bool {
 }
 
 func splitPart(c *Instance) {
-	c.eachText(func(text []byte, row int) []byte {
+	c.eachPart(func(s string, row int) (from, to int) {
 		number := c.args[2].Words[row]
 		if number == 0 {
-			c.fail(row, errors.New("the fields of split_part count from 1, or back from -1"))
+			c.fail(row, errFieldZero)
 		}
-		return append(text, fieldOf(c.args[0].Text(row), c.args[1].Text(row), number)...)
+		return fieldOf(s, c.args[1].Text(row), number)
 	})
 }
 
-func fieldOf(s, separator string, number int64) string {
+var errFieldZero = errors.New("the fields of split_part count from 1, or back from -1")
+
+func fieldOf(s, separator string, number int64) (from, to int) {
 	if separator == "" {
-		return s[:len(s)*kernel.Bit(number == 1 || number == -1)]
+		return 0, len(s) * kernel.Bit(number == 1 || number == -1)
 	}
 	if number < 0 {
 		number += int64(strings.Count(s, separator)) + 2
 	}
-	for more := true; more && number > 0; number-- {
-		var field string
-		if field, s, more = strings.Cut(s, separator); number == 1 {
-			return field
+	for ; number > 0; number-- {
+		field, _, more := strings.Cut(s[from:], separator)
+		if number == 1 {
+			return from, from + len(field)
+		}
+		if from += len(field) + len(separator); !more {
+			break
 		}
 	}
-	return ""
+	return 0, 0
 }
 
 func overlay(c *Instance) {
@@ -125,10 +140,10 @@ func overlay(c *Instance) {
 func position(c *Instance) {
 	in, wanted, ascii := c.args[0], c.args[1], isASCIIRun(c.args[0])
 	for row := range c.out.Words {
-		s := in.Text(row)
-		offset := strings.Index(s, wanted.Text(row))
+		s := bytesAt(in, row)
+		offset := kernel.Index(s, wanted.Text(row))
 		if offset > 0 && !ascii {
-			offset = utf8.RuneCountInString(s[:offset])
+			offset = utf8.RuneCount(s[:offset])
 		}
 		c.out.Words[row] = int64(offset + 1)
 	}

@@ -179,18 +179,17 @@ func appendSHA256(text []byte, s string) []byte {
 
 func replace(c *Instance) {
 	c.eachText(func(text []byte, row int) []byte {
-		s, old, replacement, ok := c.args[0].Text(row), c.args[1].Text(row), c.args[2].Text(row), true
-		if growth := len(replacement) - len(old); growth > 0 && old != "" {
-			if text, ok = c.reserve(row, int64(strings.Count(s, old)), int64(growth), int64(len(s))); !ok {
+		s, old, replacement, ok := bytesAt(c.args[0], row), c.args[1].Text(row), c.args[2].Text(row), true
+		if old == "" {
+			return append(text, s...)
+		}
+		if growth := len(replacement) - len(old); growth > 0 && len(s)*(growth+1) > cap(text)-len(text) {
+			if text, ok = c.reserve(row, int64(strings.Count(view(s), old)), int64(growth), int64(len(s))); !ok {
 				return text
 			}
 		}
-		for old != "" {
-			before, after, found := strings.Cut(s, old)
-			if !found {
-				break
-			}
-			text, s = append(append(text, before...), replacement...), after
+		for at := kernel.Index(s, old); at >= 0; at = kernel.Index(s, old) {
+			text, s = append(append(text, s[:at]...), replacement...), s[at+len(old):]
 		}
 		return append(text, s...)
 	})

@@ -96,7 +96,7 @@ var trials = map[string]trial{
 	"blend":  binaryTrial(func(out, a, b []int64) { copy(out, b); Less(b, a, b, 0); Blend(out, a, b) }),
 	"floats": floatTrial,
 	"index": func(r *rand.Rand, n int) any {
-		text := string(randomOf[uint8](r, 4*n, 3))
+		text := randomOf[uint8](r, 4*n, 3)[:r.IntN(4*n+1)]
 		needle := string(randomOf[uint8](r, 1+r.IntN(8), 3))
 		return Index(text, needle)
 	},
