@@ -8,6 +8,10 @@ import (
 
 	"github.com/minisql/minisql/catalog/files/parquet"
 	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/eval"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/function"
 	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/internal/parallel"
 	"github.com/minisql/minisql/internal/types"
@@ -133,12 +137,12 @@ func (g rowGroup) read(columns []table.Column, account *memory.Account, emit fun
 	defer source.Close() //nolint:errcheck // only read
 	account = account.Sibling()
 	defer account.Close()
-	convert, err := g.converter(columns, account)
+	conversion, err := g.conversion(columns, account)
 	if err != nil {
 		return err
 	}
 	return g.file.ReadGroup(source, g.number, account, func(batch *vector.Batch) error {
-		vectors, err := convert(batch)
+		vectors, err := conversion.Run(batch)
 		if err != nil {
 			return err
 		}
@@ -146,11 +150,16 @@ func (g rowGroup) read(columns []table.Column, account *memory.Account, emit fun
 	})
 }
 
-func (in *parquetInput) converter(columns []table.Column, _ *memory.Account) (func(*vector.Batch) ([]*vector.Vector, error), error) {
-	return func(batch *vector.Batch) (vectors []*vector.Vector, _ error) {
-		for i := range columns {
-			vectors = append(vectors, batch.Columns[in.order[i]])
+// conversion returns a program that puts the file's columns in order, and casts them as INSERT would.
+func (in *parquetInput) conversion(columns []table.Column, account *memory.Account) (_ *eval.Program, err error) {
+	stored, converted := make([]expr.Column, len(columns)), make([]expr.Expr, len(columns))
+	for i, column := range in.file.Columns {
+		stored[i] = expr.Column{ID: expr.ColumnID(i + 1), Name: column.Name, ValueType: column.Type}
+	}
+	for i, column := range columns {
+		if converted[i], err = function.Assign(stored[in.order[i]], column.Type, diag.Pos{}); err != nil {
+			return nil, fmt.Errorf("column %q: %w", column.Name, err)
 		}
-		return vectors, nil
-	}, nil
+	}
+	return eval.Compile(converted, stored, account), nil
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/minisql/minisql/internal/kernel"
@@ -82,7 +83,12 @@ func (c *column) startPage() error {
 
 func (c *column) valuesOf(page parquet.Page) values {
 	stored, data := values{width: c.width}, page.Data()
-	if stored.data, stored.offsets = data.Data(); c.physical == format.Boolean {
+	switch stored.data, stored.offsets = data.Data(); {
+	case c.physical == format.Int32 && data.Kind() == encoding.Int64: // see widenDeltas
+		narrow := make([]uint32, len(data.Int64()))
+		kernel.Narrow(narrow, data.Int64(), 0)
+		stored.data = memory.As[byte](narrow)
+	case c.physical == format.Boolean:
 		bits := stored.data
 		stored.data = make([]byte, page.NumValues()-page.NumNulls())
 		for i := range stored.data {

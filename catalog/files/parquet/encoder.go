@@ -13,6 +13,8 @@ import (
 	"github.com/minisql/minisql/internal/vector"
 )
 
+const int32Digits = 9 // that always fit an INT32
+
 // nodeFor returns the Parquet type that holds values of type t.
 func nodeFor(t types.Type) parquet.Node {
 	coded := func(node parquet.Node) parquet.Node { return parquet.Encoded(node, &parquet.RLEDictionary) }
@@ -24,10 +26,16 @@ func nodeFor(t types.Type) parquet.Node {
 	case types.KindBigInt:
 		return coded(parquet.Int(64))
 	case types.KindDecimal:
-		if t.Precision > types.WordDigits {
-			return parquet.Decimal(int(t.Scale), int(t.Precision), parquet.FixedLenByteArrayType(decimalBytes))
+		decimal := func(physical parquet.Type) parquet.Node {
+			return parquet.Decimal(int(t.Scale), int(t.Precision), physical)
 		}
-		return coded(parquet.Decimal(int(t.Scale), int(t.Precision), parquet.Int64Type))
+		switch {
+		case t.Precision > types.WordDigits:
+			return decimal(parquet.FixedLenByteArrayType(decimalBytes))
+		case t.Precision > int32Digits:
+			return coded(decimal(parquet.Int64Type))
+		}
+		return coded(decimal(parquet.Int32Type))
 	case types.KindReal:
 		return parquet.Leaf(parquet.FloatType)
 	case types.KindDouble:
@@ -95,7 +103,7 @@ func (e *encoder) convert(values []parquet.Value, v *vector.Vector) error {
 		fill(values, func(row int) parquet.Value { return parquet.FloatValue(float32(v.Floats()[row])) })
 	case t == types.Double:
 		fill(values, func(row int) parquet.Value { return parquet.DoubleValue(v.Floats()[row]) })
-	case t == types.BigInt || t == types.Timestamp || t.Kind == types.KindDecimal:
+	case t == types.BigInt || t == types.Timestamp || t.Precision > int32Digits:
 		fill(values, func(row int) parquet.Value { return parquet.Int64Value(v.Words[row]) })
 	default:
 		fill(values, func(row int) parquet.Value { return parquet.Int32Value(int32(v.Words[row])) })

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -30,8 +31,15 @@ type File struct {
 	Trusted bool
 
 	layouts []layout
-	groups  []parquet.RowGroup
+	groups  []rowGroup
 }
+
+type rowGroup struct {
+	rows   int64
+	chunks []parquet.ColumnChunk
+}
+
+var readOptions = []parquet.FileOption{parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(64 << 10)}
 
 func damaged(cause string, args ...any) error {
 	return fmt.Errorf("damaged Parquet file: "+cause, args...)
@@ -51,15 +59,15 @@ func catchDamage(err *error) {
 // Open reads a file's footer. It does not keep the source.
 func Open(source io.ReaderAt, size int64) (_ *File, err error) {
 	defer catchDamage(&err)
-	file, err := parquet.OpenFile(source, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(64<<10))
+	file, err := parquet.OpenFile(source, size, readOptions...)
 	if err != nil {
 		return nil, fmt.Errorf("not a Parquet file, or one that is damaged or cut short: %w", err)
 	}
-	f := &File{groups: file.RowGroups()}
+	f := new(File)
 	if f.Columns, f.layouts, err = readSchema(file.Metadata().Schema); err != nil {
 		return nil, err
 	}
-	for _, group := range file.Metadata().RowGroups {
+	for i, group := range file.Metadata().RowGroups {
 		if len(group.Columns) != len(f.Columns) || group.NumRows < 0 {
 			return nil, damaged("a row group does not match the schema")
 		}
@@ -68,8 +76,9 @@ func Open(source io.ReaderAt, size int64) (_ *File, err error) {
 				return nil, errors.New("columns that are kept in another file are not supported")
 			}
 		}
+		f.groups = append(f.groups, rowGroup{group.NumRows, slices.Clone(file.RowGroups()[i].ColumnChunks())})
 	}
-	return f, nil
+	return f, f.widenDeltas(file.Metadata())
 }
 
 // Groups returns the number of row groups.
@@ -80,13 +89,13 @@ func (f *File) ReadGroup(source io.ReaderAt, group int, account *memory.Account,
 	account = account.Sibling()
 	defer account.Close()
 	columns := make([]column, len(f.Columns))
-	for i, chunk := range f.groups[group].ColumnChunks() {
+	for i, chunk := range f.groups[group].chunks {
 		columns[i] = column{layout: f.layouts[i], trusted: f.Trusted, account: account, output: vector.Buffer{Account: account}}
 		columns[i].pages = chunk.(*parquet.FileColumnChunk).PagesFrom(source)
 		defer columns[i].close()
 	}
 	batch := &vector.Batch{Columns: make([]*vector.Vector, len(columns))}
-	for left := f.groups[group].NumRows(); left > 0; left -= int64(batch.Rows) {
+	for left := f.groups[group].rows; left > 0; left -= int64(batch.Rows) {
 		if err := f.readBatch(columns, batch, int(min(left, table.ChunkRows))); err != nil {
 			return err
 		}
