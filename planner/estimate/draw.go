@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/minisql/minisql/internal/aggregate"
 	"github.com/minisql/minisql/internal/eval"
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/types"
@@ -86,7 +85,7 @@ func (e *Estimator) drawAggregate(call expr.Aggregate, size float64, source int)
 	case call.Name == "count" || call.Name == "count_if":
 	case argument == nil || !types.SameWords(argument.Type, result):
 		return nil
-	case aggregate.IgnoresDuplicates(call):
+	case picksValue(call):
 		return argument
 	case result.IsNumeric():
 		mean, deviation = moments(argument)

@@ -121,7 +121,14 @@ type Column struct {
 	runs float64
 	// sourceRows is how many different rows of the column's source are left.
 	sourceRows float64
+	// fixes is the sources in which a value of the column picks out one row.
+	fixes sources
 }
+
+// sources is a set of source numbers. In a very large query two may share a bit.
+type sources uint64
+
+func (e *Estimator) sourceOf(id expr.ColumnID) sources { return 1 << (e.origins[id].source % 64) }
 
 // unknown describes a column of which nothing is known but how many values it has.
 func unknown(distinct float64) Column {

@@ -38,13 +38,18 @@ func (e *Estimator) groups(input *Relation, keys []expr.Column, calls []expr.Agg
 	source, columns := e.newSource(), expr.SetOf(keys...)
 	for _, call := range calls {
 		columns.Add(call.Output.ID)
-		e.define(call.Output, source).draw.compute = func() *vector.Vector {
-			return e.drawAggregate(call, max(1, input.Rows/groups), source)
+		o := e.define(call.Output, source)
+		o.draw.compute = func() *vector.Vector { return e.drawAggregate(call, max(1, input.Rows/groups), source) }
+		if picksValue(call) {
+			o.inherit(e.origins[call.Args[0].ID])
 		}
 	}
 	return newRelation(groups, columns, func(id expr.ColumnID) Column {
-		if expr.Position(keys, id) < 0 {
-			return describe(e.origins[id].draw.get(), groups)
+		if i := slices.IndexFunc(calls, func(call expr.Aggregate) bool { return call.Output.ID == id }); i >= 0 {
+			if !picksValue(calls[i]) {
+				return describe(e.origins[id].draw.get(), groups)
+			}
+			id = calls[i].Args[0].ID
 		}
 		column := *input.Column(id)
 		column.runs = maxRows
@@ -52,6 +57,11 @@ func (e *Estimator) groups(input *Relation, keys []expr.Column, calls []expr.Agg
 		column.Frequent, column.Nulls = nil, min(column.Nulls, 1/column.Distinct)
 		return column
 	})
+}
+
+// picksValue reports whether a call's result is one of its argument's values.
+func picksValue(call expr.Aggregate) bool {
+	return call.Name == "min" || call.Name == "max" || call.Name == "any_value"
 }
 
 // Distinct estimates how many combinations of values some columns hold, NULL being one.

@@ -101,6 +101,7 @@ func (e *Estimator) Span(r *Relation, id expr.ColumnID) float64 {
 // A joinedSide is what a join does to one of its inputs.
 type joinedSide struct {
 	*Relation
+	keyed  sources // of its keys
 	byKey  bool    // a row is in the output only if its keys have a match
 	kept   float64 // the share of rows that are in the output
 	padded float64 // the share of the output in which this side is NULL
@@ -110,6 +111,9 @@ type joinedSide struct {
 func (e *Estimator) Join(edge *joingraph.Edge, leftRows, rightRows *Relation) *Relation {
 	overlap := e.Overlap(leftRows, rightRows, edge.Keys)
 	left, right := &joinedSide{Relation: leftRows}, &joinedSide{Relation: rightRows}
+	for _, key := range edge.Keys {
+		left.keyed, right.keyed = left.keyed|e.sourceOf(key.Left), right.keyed|e.sourceOf(key.Right)
+	}
 	output := newRelation(left.Rows*right.Rows, left.Columns.Union(right.Columns), nil)
 	output.derive = func(id expr.ColumnID) Column {
 		if left.Columns.Has(id) {
@@ -146,9 +150,9 @@ func (e *Estimator) Join(edge *joingraph.Edge, leftRows, rightRows *Relation) *R
 	return newRelation(rows, columns, func(id expr.ColumnID) Column {
 		switch {
 		case left.Columns.Has(id):
-			return left.column(id, rows, keys, right.Relation)
+			return left.column(id, e.sourceOf(id), rows, keys, right.Relation)
 		case right.Columns.Has(id):
-			return right.column(id, rows, keys, left.Relation)
+			return right.column(id, e.sourceOf(id), rows, keys, left.Relation)
 		}
 		return unknown(2)
 	})
@@ -177,11 +181,26 @@ func partner(keys []joingraph.Key, id expr.ColumnID, other *Relation) (column *C
 }
 
 // column describes one of the side's columns in an output of so many rows.
-func (s *joinedSide) column(id expr.ColumnID, rows float64, keys []joingraph.Key, otherSide *Relation) Column {
+func (s *joinedSide) column(id expr.ColumnID, source sources, rows float64, keys []joingraph.Key, otherSide *Relation) Column {
 	before := s.Column(id)
 	column := before.thin(s.Rows, s.kept)
 	column.runs *= max(1, rows/max(1, s.Rows*s.kept))
+	if s.byKey && s.keyed == source { // all copies of a source's row match, or none does
+		column.sourceRows = before.sourceRows * s.kept
+		column.Distinct = Survivors(before.Distinct, before.sourceRows, s.kept)
+	}
+	if s.byKey && s.keyed != 0 && s.keyed&^before.fixes == 0 { // and so do all rows that hold a value
+		column.Distinct = before.Distinct * s.kept
+		for _, key := range keys {
+			if s.Columns.Has(key.Left) {
+				column.fixes |= otherSide.Column(key.Right).fixes
+			} else {
+				column.fixes |= otherSide.Column(key.Left).fixes
+			}
+		}
+	}
 	if other, nullSafe := partner(keys, id, otherSide); other != nil && s.byKey {
+		column.fixes |= other.fixes
 		shared := before.Distinct * min(1, other.Distinct*chanceOfEqual(before, other))
 		column.Distinct = min(column.Distinct, shared, other.Distinct)
 		column.domain = min(before.domain, other.domain)

@@ -78,6 +78,9 @@ func (e *Estimator) storedColumn(o *origin) Column {
 	stored := &statistics.Columns[o.ordinal]
 	column := unknown(cmp.Or(stored.Distinct, statistics.Rows))
 	column.Nulls = min(1, stored.Nulls/max(1, statistics.Rows))
+	if stored.Unique {
+		column.fixes = e.sourceOf(o.column.ID)
+	}
 	if statistics.Injected {
 		return column
 	}

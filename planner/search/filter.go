@@ -142,13 +142,32 @@ func (o *join) admit(s *step, t test) bool {
 			inputs[side] = onto(input, own)
 		}
 	}
-	if build := buildSide(o.choice); reached[build] && !reached[1-build] && len(o.filters) > 0 {
-		f := o.filters[0]
-		share := f.keysIn(inputs[build]) / f.keysIn(s.inputs[build])
-		inputs[1-build] = onto(inputs[1-build], test{columns: f.probe, share: share, everywhere: f.everywhere})
+	build := buildSide(o.choice)
+	before := s.inputs[build]
+	if s.inputs = inputs[:]; reached[build] && !reached[1-build] {
+		o.relay(s, before)
 	}
-	s.inputs = inputs[:]
 	return reached[left] || reached[right]
+}
+
+// relay thins the probe side of s as its build side has just been thinned, by
+// the join's own filter. One that was not worth having before may be so now.
+func (o *join) relay(s, before *step) {
+	probe, build := o.sides(s)
+	switch {
+	case len(o.filters) > 0:
+		f := o.filters[0]
+		s.inputs[1-buildSide(o.choice)] = onto(probe, test{columns: f.probe, share: f.keysIn(build) / f.keysIn(before), everywhere: f.everywhere})
+	case o.spare != nil:
+		f := o.spare
+		share := f.share * f.keysIn(build) / f.keys
+		if share > dropsNothing {
+			return
+		}
+		if with := filtered(s, f, share); with != nil && (f.travelsTo == 0 || with.cost < s.priced().cost) {
+			*s = *with
+		}
+	}
 }
 
 // columnIn returns a side's column that may be tested in place of one of the join's own.
@@ -168,39 +187,52 @@ func (o *join) columnIn(side int, id expr.ColumnID) (expr.ColumnID, bool) {
 	return 0, false
 }
 
-// withFilters returns a join with the runtime filters that pay, and those that cost no bytes.
+// dropsNothing is the share of rows passing above which a filter is not worth testing.
+const dropsNothing = 0.97
+
+// withFilters returns a join with the runtime filters that pay, and those on one key that cost no bytes.
 func (p *planner) withFilters(s *step) *step {
 	op := s.op.(*join)
-	probe := 1 - buildSide(op.choice)
-	if !p.Settings.EnableRuntimeFilter || op.keepsUnmatched(probe) || op.choice.Algorithm == physical.NestedLoop {
+	side := 1 - buildSide(op.choice)
+	if !p.Settings.EnableRuntimeFilter || op.keepsUnmatched(side) || op.choice.Algorithm == physical.NestedLoop {
 		return s
 	}
-	const dropsNothing = 0.97
-	always, offers := p.Settings.Stress.AlwaysFilter, p.offersTo(op.joining, probe)
+	probe, build := op.sides(s)
+	offers := p.offersTo(op.joining, side)
 	for i := range offers {
-		f := &runtimeFilter{offer: &offers[i], everywhere: p.Settings.Nodes == 1 || s.inputs[1-probe].isReplicated()}
-		share := f.share
-		if len(f.probe) > 1 { // it drops what the filters on single keys have not
-			share = min(1, share/s.inputs[probe].share)
+		local := &runtimeFilter{offer: &offers[i], everywhere: p.Settings.Nodes == 1 || build.isReplicated()}
+		farthest := local
+		if !local.everywhere && probe.moved > 0 {
+			farthest = &runtimeFilter{local.offer, true, p.Settings.Nodes}
 		}
-		if share > dropsNothing && !always {
-			continue
+		if i == 0 {
+			op.spare = farthest
 		}
-		best := filtered(s, f, share)
-		if len(f.probe) > 1 && !always {
-			best = better(s, best)
-		}
-		if !f.everywhere && s.inputs[probe].moved > 0 {
-			travelling := filtered(s, &runtimeFilter{f.offer, true, p.Settings.Nodes}, share)
-			if travelling != nil && (always || travelling.cost < min(s.cost, better(best, travelling).cost*(1+1e-9))) {
-				best = travelling
-			}
-		}
-		if best != nil {
-			s = best
-		}
+		// Keys may be correlated, so their filters drop no more than one on all of them would.
+		thinned, _ := s.op.(*join).sides(s)
+		s = p.withFilter(s, local, farthest, min(1, max(local.share, offers[len(offers)-1].share/thinned.share)))
 	}
 	return s
+}
+
+// withFilter weighs an offer's two forms: the one that sends nothing, and the one that reaches farthest.
+func (p *planner) withFilter(s *step, local, farthest *runtimeFilter, share float64) *step {
+	if p.Settings.Stress.AlwaysFilter {
+		return cmp.Or(filtered(s, farthest, share), s)
+	}
+	if share > dropsNothing {
+		return s
+	}
+	best := cmp.Or(filtered(s, local, share), s)
+	if len(local.probe) > 1 {
+		best = better(s, best)
+	}
+	if farthest != local {
+		if travelling := filtered(s, farthest, share); better(s, travelling) != s {
+			best = better(best, travelling)
+		}
+	}
+	return best
 }
 
 // filtered returns a join with one more filter, or nil if the filter could be used no lower than the join itself.

@@ -19,6 +19,8 @@ type join struct {
 	// given is the inputs as they were before the join moved, sorted or filtered them.
 	given   [2]*step
 	filters []*runtimeFilter
+	// spare is the strongest filter that it could make.
+	spare *runtimeFilter
 	// copies is how many times over the build side's work is charged.
 	copies float64
 }
