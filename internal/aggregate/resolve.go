@@ -31,8 +31,8 @@ func average(r *resolver) expr.Expr {
 	if total.Type().IsExact() {
 		total = r.float(total)
 	}
-	// The total alone would make the quotient NULL, but the planner must see that it cannot fail.
-	return r.divideOrNull(total, r.float(count(r)))
+	// Where the count is 0 the total is NULL anyway, but the planner must see that this cannot fail.
+	return r.call("/", total, r.float(r.call("greatest", count(r), expr.Constant{Value: types.FromInt(1)})))
 }
 
 func anyType(r *resolver) expr.Expr {

@@ -117,11 +117,6 @@ func Rejected(conditions []expr.Expr) (columns expr.ColumnSet) {
 	return columns
 }
 
-// RejectsPadding reports whether no row passes the conditions if all the given columns are NULL.
-func RejectsPadding(conditions []expr.Expr, padded expr.ColumnSet) bool {
-	return slices.ContainsFunc(conditions, func(condition expr.Expr) bool { return neverTrue(condition, padded.Has) })
-}
-
 func neverTrue(condition expr.Expr, isNull func(expr.ColumnID) bool) bool {
 	if call, ok := condition.(*expr.Call); ok {
 		switch call.Name {

@@ -108,7 +108,7 @@ func pushIntoJoin(join *logical.Join, conditions []expr.Expr) logical.Node {
 	if decided := decideMark(join, conditions); decided != nil {
 		return push(decided, conditions)
 	}
-	dropPadding(join, func(padded expr.ColumnSet) bool { return logical.RejectsPadding(conditions, padded) })
+	dropPadding(join, func(padded expr.ColumnSet) bool { return rejectsPadding(conditions, padded) })
 	rightColumns := logical.Produces(join.Right)
 	readsRight := func(id expr.ColumnID) bool { return rightColumns.Has(id) || id == join.Mark.ID }
 	sinking, staying := divide(conditions, func(condition expr.Expr) bool {

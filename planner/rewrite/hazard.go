@@ -1,6 +1,8 @@
 package rewrite
 
 import (
+	"slices"
+
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/function"
 	"github.com/minisql/minisql/internal/types"
@@ -32,16 +34,19 @@ func isHazard(e expr.Expr) bool {
 	return !function.TraitsOf(call).Has(function.Safe)
 }
 
-// isNeverZero reports whether e is a constant other than zero, or the CASE that NULLIF(x, 0) stands for.
+// isNeverZero knows the ways in which a divisor is kept from zero.
 func isNeverZero(e expr.Expr) bool {
-	if call, ok := expr.AsCall(e, expr.Case); ok && len(call.Args) == 3 && isNullConstant(call.Args[1]) {
+	call, ok := uncast(e).(*expr.Call)
+	switch {
+	case !ok:
+		return sign(e) != 0
+	case call.Name == "greatest":
+		return slices.ContainsFunc(call.Args, func(arg expr.Expr) bool { return sign(arg) > 0 })
+	case call.Name == expr.Case && len(call.Args) == 3 && isNullConstant(call.Args[1]): // NULLIF(x, 0)
 		test, ok := expr.AsCall(call.Args[0], expr.Equal)
-		return ok && isZero(test.Args[1]) && expr.Same(uncast(test.Args[0]), uncast(call.Args[2]))
+		return ok && isConstant(test.Args[1]) && sign(test.Args[1]) == 0 && expr.Same(uncast(test.Args[0]), uncast(call.Args[2]))
 	}
-	if inner := uncast(e); inner != e {
-		return isNeverZero(inner)
-	}
-	return isConstant(e) && !isZero(e)
+	return false
 }
 
 // uncast returns a number without the casts that only widen it, and so keep it zero or not.
@@ -56,9 +61,12 @@ func widens(from, to types.Type) bool {
 	return from.IsNumeric() && to.IsNumeric() && from.Kind <= to.Kind && (to.IsFloat() || from.Scale <= to.Scale)
 }
 
-func isZero(e expr.Expr) bool {
-	constant, ok := e.(expr.Constant)
-	return ok && types.Compare(constant.Value, types.FromWord(e.Type(), 0)) == 0
+// sign is 0 unless e is a constant above or below zero.
+func sign(e expr.Expr) int {
+	if constant, ok := e.(expr.Constant); ok && !constant.Value.Null {
+		return types.Compare(constant.Value, types.FromWord(e.Type(), 0))
+	}
+	return 0
 }
 
 // pin returns e with its hazards marked volatile, so that nothing moves them.

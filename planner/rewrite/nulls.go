@@ -53,3 +53,29 @@ func withoutNullTest(e expr.Expr, notNull expr.ColumnSet) expr.Expr {
 	}
 	return e
 }
+
+// countRows has the counts of columns that are never NULL count rows, which takes one call for them all.
+func countRows(r *renamer, n logical.Node) logical.Node {
+	groups, ok := n.(*logical.Aggregate)
+	if !ok || !slices.ContainsFunc(groups.Calls, func(call expr.Aggregate) bool { return isCount(call) && len(call.Args) > 0 }) {
+		return n
+	}
+	notNull := logical.NotNull(groups.Input)
+	var rows expr.Column
+	var calls []expr.Aggregate
+	for _, call := range groups.Calls {
+		if !isCount(call) || !expr.SetOf(call.Args...).SubsetOf(notNull) {
+			calls = append(calls, call)
+			continue
+		}
+		if rows.ID == 0 {
+			rows = r.query.Maker.New("", "count(*)", types.BigInt)
+			calls = append(calls, expr.Aggregate{Output: rows, Name: call.Name})
+		}
+		r.replace(call.Output, rows)
+	}
+	groups.Calls = calls
+	return groups
+}
+
+func isCount(call expr.Aggregate) bool { return call.Name == "count" && !call.Distinct }

@@ -74,6 +74,21 @@ func dropPadding(join *logical.Join, isRejected func(padded expr.ColumnSet) bool
 	}
 }
 
+// rejectsPadding reports whether some condition fails wherever the padded columns are NULL.
+// It tries them, which also decides the likes of coalesce(n, 0) > 1.
+func rejectsPadding(conditions []expr.Expr, padded expr.ColumnSet) bool {
+	return slices.ContainsFunc(conditions, func(condition expr.Expr) bool {
+		if !readsAny(condition, padded) {
+			return false
+		}
+		nulls := logical.Substitution{}
+		for _, column := range padded.Keep(columnsOf(condition)) {
+			nulls[column.ID] = null(column.Type())
+		}
+		return asCondition(simplify(nulls.Apply(condition))) == logical.False
+	})
+}
+
 // keepUnmatched rewrites a left join, filtered by IS NULL on a column that no match has NULL, as an anti join.
 func keepUnmatched(q *logical.Query, n logical.Node) logical.Node {
 	filter, ok := n.(*logical.Filter)

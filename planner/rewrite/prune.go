@@ -16,17 +16,13 @@ func prune(q *logical.Query) {
 	q.Root = p.prune(q.Root, expr.SetOf(q.Output...))
 	for _, shared := range results {
 		if needed, isRead := p[shared]; isRead {
-			shared.Root = p.prune(only(shared.Root, needed), needed)
+			shared.Root = only(p.prune(shared.Root, needed), needed)
 		}
 	}
 }
 
 // only returns n with no other columns than the given ones.
 func only(n logical.Node, columns expr.ColumnSet) logical.Node {
-	switch n.(type) {
-	case *logical.Project, *logical.Union:
-		return n
-	}
 	if kept := columns.Keep(n.Columns()); len(kept) < len(n.Columns()) {
 		return &logical.Project{Input: n, Assignments: logical.Renaming(kept, kept)}
 	}
@@ -65,8 +61,8 @@ func (p pruner) prune(n logical.Node, needed expr.ColumnSet) logical.Node {
 	case *logical.Window:
 		n.Calls = slices.DeleteFunc(n.Calls, func(call expr.WindowCall) bool { return !needed.Has(call.Output.ID) })
 	}
+	needed = needed.Union(logical.Uses(n))
 	for _, input := range n.Inputs() {
-		needed = needed.Union(logical.Uses(n))
 		*input = p.prune(*input, needed)
 	}
 	return n
@@ -85,9 +81,9 @@ func keepBeside[T any](items []T, columns []expr.Column, needed expr.ColumnSet) 
 // withoutEffect returns n's input if n only adds to its rows columns that are not needed.
 func withoutEffect(n logical.Node, needed expr.ColumnSet) logical.Node {
 	switch n := n.(type) {
-	case *logical.Window:
+	case *logical.Window, *logical.Project:
 		if !needed.Intersects(logical.Introduces(n)) {
-			return n.Input
+			return *n.Inputs()[0]
 		}
 	case *logical.Join:
 		switch {

@@ -55,6 +55,7 @@ var passes = []pass{
 	{name: "empty", run: eachNode(propagateEmpty)},
 
 	{name: "unions", run: eachNode(flattenUnion)},
+	{name: "counts", run: renaming(countRows)},
 	{name: "distinct", run: eachNode(dropNeedlessGrouping)},
 	{name: "share", run: shareAggregates},
 	{name: "group keys", run: renaming(dropDeterminedKeys)},
