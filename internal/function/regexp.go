@@ -72,7 +72,7 @@ func compileSimilar(pattern, escape string) (*expression, error) {
 	escaped, inClass := false, false
 	for _, r := range pattern {
 		switch s := string(r); {
-		case escaped && strings.Contains("dDsSwW", s):
+		case escaped && strings.ContainsRune("dDsSwW", r):
 			translated.WriteString(`\` + s)
 		case escaped:
 			translated.WriteString(regexp.QuoteMeta(s))

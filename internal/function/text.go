@@ -179,11 +179,12 @@ func appendSHA256(text []byte, s string) []byte {
 
 func replace(c *Instance) {
 	c.eachText(func(text []byte, row int) []byte {
-		s, old, replacement, ok := bytesAt(c.args[0], row), c.args[1].Text(row), c.args[2].Text(row), true
+		s, old, replacement := bytesAt(c.args[0], row), c.args[1].Text(row), c.args[2].Text(row)
 		if old == "" {
 			return append(text, s...)
 		}
 		if growth := len(replacement) - len(old); growth > 0 && len(s)*(growth+1) > cap(text)-len(text) {
+			var ok bool
 			if text, ok = c.reserve(row, int64(strings.Count(view(s), old)), int64(growth), int64(len(s))); !ok {
 				return text
 			}
