@@ -30,8 +30,8 @@ func SetOf(columns ...Column) (s ColumnSet) {
 
 // Add puts a column in the set.
 func (s *ColumnSet) Add(id ColumnID) {
-	for len(*s) <= int(id/64) {
-		*s = append(*s, 0)
+	if missing := int(id/64) + 1 - len(*s); missing > 0 {
+		*s = append(*s, make(ColumnSet, missing)...)
 	}
 	(*s)[id/64] |= 1 << (id % 64)
 }

@@ -9,9 +9,9 @@ import (
 // maxKeys bounds the keys that are tracked for a node, which could otherwise multiply at each join.
 const maxKeys = 8
 
-// sight is how many levels of shared results a proof looks into. Without a bound, a
-// chain of them that each read the one before twice would take exponential time.
-const sight = 2
+// sight is how many levels of aggregates and shared results a proof looks into. Without a bound,
+// a proof at each level would take quadratic time, or exponential if each read the one before twice.
+const sight = 3
 
 // AtMostOneRow reports whether n provably never produces a second row.
 func AtMostOneRow(n Node) bool { return IsUnique(n, nil) }
@@ -67,7 +67,10 @@ func keys(n Node, sight int) []expr.ColumnSet {
 		return joinKeys(n, sight)
 	case *Aggregate:
 		groups := expr.SetOf(n.Keys...)
-		finer := slices.DeleteFunc(keys(n.Input, sight), func(key expr.ColumnSet) bool { return !key.SubsetOf(groups) })
+		if sight == 0 {
+			return []expr.ColumnSet{groups}
+		}
+		finer := slices.DeleteFunc(keys(n.Input, sight-1), func(key expr.ColumnSet) bool { return !key.SubsetOf(groups) })
 		return append(finer, groups)
 	case *Window:
 		return keys(n.Input, sight)

@@ -40,7 +40,9 @@ func notNull(n Node, sight int) (columns expr.ColumnSet) {
 	case *Join:
 		return joinNotNull(n, sight)
 	case *Aggregate:
-		columns = notNull(n.Input, sight).Intersect(expr.SetOf(n.Keys...))
+		if sight > 0 && len(n.Keys) > 0 {
+			columns = notNull(n.Input, sight-1).Intersect(expr.SetOf(n.Keys...))
+		}
 		for _, call := range n.Calls {
 			keep(call.Output, call.Name == "count")
 		}

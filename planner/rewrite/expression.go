@@ -88,18 +88,19 @@ func withArgs(call *expr.Call, args []expr.Expr) *expr.Call {
 	return &changed
 }
 
+func size(e expr.Expr) (parts int) {
+	expr.Walk(e, func(expr.Expr) { parts++ })
+	return parts
+}
+
 // substitutable reports whether e may compute for itself the values that it reads.
 func substitutable(e expr.Expr, values logical.Substitution) bool {
-	size, grows, volatile := 0, false, false
-	count := func(expr.Expr) { size++ }
-	expr.Walk(e, func(part expr.Expr) {
-		size++
-		if column, ok := part.(expr.Column); ok && isCall(values[column.ID]) {
-			expr.Walk(values[column.ID], count)
-			grows, volatile = true, volatile || expr.IsVolatile(values[column.ID])
-		}
+	growth := 0
+	volatile := readsColumn(e, func(id expr.ColumnID) bool {
+		growth += size(values[id]) - 1
+		return expr.IsVolatile(values[id])
 	})
-	return !volatile && (!grows || size <= maxSize)
+	return !volatile && (growth == 0 || size(e)+growth <= maxSize)
 }
 
 // An expressionSet holds expressions that are not [expr.Same], by hash.

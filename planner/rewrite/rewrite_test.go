@@ -161,7 +161,7 @@ func TestPlansGrowInProportion(t *testing.T) {
 
 func BenchmarkShapes(b *testing.B) {
 	for name, shape := range shapes {
-		for _, size := range []int{16, 64} {
+		for _, size := range []int{32, 128} {
 			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
 				for b.Loop() {
 					b.StopTimer()

@@ -81,6 +81,9 @@ func (w wishes) collect(n logical.Node) {
 	}
 	if reader, ok := n.(*logical.Reuse); ok {
 		wish := weaken(logical.Connect(expr.And, conditions...), expr.SetOf(reader.Output...))
+		if size(wish) > maxSize { // it would grow along a chain of results
+			wish = logical.True
+		}
 		w[reader.Source] = append(w[reader.Source], inTermsOf(reader.Reads, reader.Output, []expr.Expr{wish})...)
 	}
 	for _, input := range n.Inputs() {
