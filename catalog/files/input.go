@@ -143,7 +143,22 @@ func decompressed(raw io.Reader) (io.Reader, error) {
 	if head, _ := buffered.Peek(len(gzipMagic)); string(head) != gzipMagic {
 		return buffered, nil
 	}
-	return gzip.NewReader(buffered)
+	reader, err := gzip.NewReader(buffered)
+	return gzipReader{reader}, explainGzip(err)
+}
+
+type gzipReader struct{ io.Reader }
+
+func (r gzipReader) Read(buffer []byte) (int, error) {
+	count, err := r.Reader.Read(buffer)
+	return count, explainGzip(err)
+}
+
+func explainGzip(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the gzip file was cut short")
+	}
+	return err
 }
 
 // inFile names the file that an error is about.

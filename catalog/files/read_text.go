@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -20,8 +21,8 @@ import (
 	"github.com/minisql/minisql/internal/types"
 )
 
-// headBytes is how much of a CSV file shows its shape.
-const headBytes = 1 << 20
+// How many bytes at the start of a CSV file are read to find its shape.
+const usualHead, longestHead = 256 << 10, 16 << 20
 
 var dateOrders = map[string]text.Order{"dmy": text.DayFirst, "mdy": text.MonthFirst, "ymd": text.YearFirst}
 
@@ -113,17 +114,26 @@ func (t *textLoad) hints(f format) csv.Hints {
 	return hints
 }
 
-func (t *textLoad) addCSV(in input, hints csv.Hints) error {
+// sniff reads as much of a file's head as shows its shape.
+func (t *textLoad) sniff(in input, hints csv.Hints) (csv.Shape, error) {
 	file, err := t.open(in, func(int64) {})
 	if err != nil {
-		return err
+		return csv.Shape{}, err
 	}
 	defer file.Close() //nolint:errcheck // only read
-	head, err := io.ReadAll(io.LimitReader(file, headBytes))
-	if err != nil {
-		return err
+	var head bytes.Buffer
+	for size := usualHead; ; size *= 4 {
+		if _, err := head.ReadFrom(io.LimitReader(file, int64(size-head.Len()))); err != nil {
+			return csv.Shape{}, err
+		}
+		if shape, err := csv.Sniff(head.Bytes(), head.Len() < size, hints); !errors.Is(err, csv.ErrShortHead) || size == longestHead {
+			return shape, err
+		}
 	}
-	shape, err := csv.Sniff(head, len(head) < headBytes, hints)
+}
+
+func (t *textLoad) addCSV(in input, hints csv.Hints) error {
+	shape, err := t.sniff(in, hints)
 	if err != nil || shape.Keys == nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,14 +34,17 @@ var delimiters = []byte{',', ';', '\t', '|'}
 // sampleRecords is enough to outvote any title. The load then holds every record to the outcome.
 const sampleRecords = 1000
 
-// Sniff finds the shape of a file from its head, which may be all of it.
+// ErrShortHead says that a file's head ends before its first record does.
+var ErrShortHead = errors.New("no whole record is near the start of the file; is a quote left open?")
+
+// Sniff finds the shape of a file from its head, which may be all of it. An empty file has no keys.
 func Sniff(head []byte, whole bool, hints Hints) (Shape, error) {
 	if !whole {
-		head = head[:cmp.Or(lastLineEnd(head, 0, len(head)), len(head))]
+		head = head[:lastLineEnd(head, 0, len(head))]
 	}
 	start := scanner{data: head, line: 1}
 	start.skipPreamble(&hints)
-	if err := text.CheckEncoding(head[start.at:], start.line); err != nil && (whole || bytes.ContainsAny(head, "\r\n")) {
+	if err := text.CheckEncoding(head[start.at:], start.line); err != nil {
 		return Shape{}, err
 	}
 	s, err := bestSample(start, hints)
@@ -49,10 +53,12 @@ func Sniff(head []byte, whole bool, hints Hints) (Shape, error) {
 		return Shape{}, err
 	case len(s.records) > 0:
 		return s.shape(hints)
+	case !whole:
+		return Shape{}, ErrShortHead
 	case s.err != nil:
 		return Shape{}, s.err
 	}
-	return Shape{Syntax: hints.Syntax, Offset: len(head), Line: 1}, nil
+	return Shape{}, nil
 }
 
 // skipPreamble passes the lines that the user said to, and Excel's "sep=;".

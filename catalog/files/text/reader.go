@@ -48,6 +48,10 @@ func (r *reader) read(grid *Grid, cells []Cell) (*vector.Vector, error) {
 		r.output.AddHigh()
 	}
 	for row := r.readPlain(out, grid.Data, cells, 0); row < len(cells); row = r.readPlain(out, grid.Data, cells, row+1) {
+		if cells[row].Kind == Null {
+			r.set(out, row, types.Null(r.sqlType))
+			continue
+		}
 		value, err := r.parse(trim(grid.Text(cells[row])), cells[row].Kind)
 		if err != nil {
 			return nil, r.refuse(grid, cells, row, err)
@@ -74,7 +78,7 @@ func (r *reader) readPlain(out *vector.Vector, data []byte, cells []Cell, row in
 		row += r.readPlainDoubles(out.Floats()[row:], data, cells[row:])
 	case t == types.Date:
 		for ok := true; row < len(cells); row++ {
-			if out.Words[row], ok = plainDate(data[cells[row].Start:cells[row].End]); !ok {
+			if out.Words[row], ok = plainDate(data[cells[row].Start:cells[row].End]); !ok || cells[row].Kind == Null {
 				break
 			}
 		}
