@@ -1,0 +1,107 @@
+package minisql_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+const threeTables = `SELECT n_name, sum(o_totalprice) FROM tpch_sf0_01.orders
+	JOIN tpch_sf0_01.customer ON c_custkey = o_custkey JOIN tpch_sf0_01.nation ON n_nationkey = c_nationkey GROUP BY n_name`
+
+func TestEveryPlanFitsAHundredColumns(t *testing.T) {
+	t.Parallel()
+	session, name := newCluster(t).NewSession(), strings.Repeat("long_", 30)
+	execute(t, session, fmt.Sprintf("CREATE TABLE %s AS SELECT i AS %[1]s FROM generate_series(1, 50) AS g(i)", name))
+	query := "SELECT 1 FROM " + name
+	for i := range 30 {
+		query += fmt.Sprintf(" LEFT JOIN %s t%d ON t%[2]d.%[1]s = %[1]s.%[1]s", name, i)
+	}
+	for _, form := range []string{"EXPLAIN LOGICAL ", "EXPLAIN ", "EXPLAIN ANALYZE "} {
+		lines, _ := output(t.Context(), session, form+query)
+		for _, line := range lines {
+			if utf8.RuneCountInString(line) > 100 || len(lines) < 60 {
+				t.Fatalf("%sgave %d lines, among them %q", form, len(lines), line)
+			}
+		}
+	}
+}
+
+func TestAnalyzeNamesWhatItFinds(t *testing.T) {
+	t.Parallel()
+	session := newCluster(t).NewSession()
+	execute(t, session, `SET enable_broadcast_join = false; SET enable_skew_join = false; SET enable_runtime_filter = false;
+		CREATE TABLE a AS SELECT i, CASE WHEN i % 2 = 0 THEN 42 ELSE i END AS k, md5(CAST(i AS TEXT)) AS note FROM generate_series(1, 200000) AS g(i);
+		CREATE TABLE b AS SELECT i AS k FROM generate_series(1, 200000) AS g(i)`)
+	const query = "EXPLAIN ANALYZE SELECT * FROM a JOIN b USING (k)"
+	for _, test := range [][2]string{
+		{query, "hot key 42 holds"},
+		{query, "peak build memory"},
+		{query + " WHERE i < 100", "skipped 8 of 16 chunks"},
+		{"ALTER TABLE a ALTER COLUMN note SET STATISTICS (width = 500);" + query, "its width was overestimated"},
+		{"ANALYZE a; ALTER TABLE a SET STATISTICS (rows = 2e7);" + query, "its rows were overestimated 100x"},
+		{query, "statistics injected"},
+		{"ANALYZE a; SET enable_join_cache = true;" + query + ";" + query, "taken from the join cache"},
+	} {
+		if plan := string(execute(t, session, test[0]).Plan); !strings.Contains(plan, test[1]) {
+			t.Errorf("%s\nsays nothing of %q: %s", test[0], test[1], plan)
+		}
+	}
+	if plan := string(execute(t, session, query+" LIMIT 1").Plan); strings.Contains(plan, "misestimate") {
+		t.Errorf("a plan that a LIMIT cut short was faulted: %s", plan)
+	}
+}
+
+func TestThePageKeepsUsersTextAsText(t *testing.T) {
+	t.Parallel()
+	session := newCluster(t).NewSession()
+	execute(t, session, `CREATE TABLE "<b>" AS SELECT '"><img src=x>' AS "</title><script>" FROM generate_series(1, 9)`)
+	lines, _ := output(t.Context(), session, `EXPLAIN (ANALYZE, FORMAT HTML)
+		SELECT * FROM "<b>" JOIN "<b>" AS "<i>" USING ("</title><script>") WHERE "</title><script>" <> '</pre><img>'`)
+	page := strings.Join(lines, "\n")
+	for _, markup := range []string{"<b>", "<i>", "<img", "<script", "http"} {
+		if strings.Contains(page, markup) {
+			t.Errorf("the page contains %s", markup)
+		}
+	}
+	if !strings.Contains(page, "Scan &lt;b&gt;") {
+		t.Errorf("the page does not show the table:\n%s", page)
+	}
+}
+
+func TestCompareRunsTheOtherStrategies(t *testing.T) {
+	t.Parallel()
+	session := newCluster(t).NewSession()
+	lines, result := output(t.Context(), session, "EXPLAIN COMPARE "+threeTables)
+	checksum := lines[0][strings.LastIndex(lines[0], "|"):]
+	for i, line := range lines {
+		if !strings.HasSuffix(line, "|25"+checksum) || strings.Contains(line, "|true|") != (i == 0) {
+			t.Errorf("run %d is %s", i, line)
+		}
+	}
+	if len(lines) < 5 || !strings.Contains(fmt.Sprint(result.Notices), fmt.Sprintf("all %d runs agree", len(lines))) {
+		t.Errorf("%d runs, with notices %q", len(lines), result.Notices)
+	}
+	if _, result = output(t.Context(), session, "EXPLAIN COMPARE SELECT *, random() FROM ("+threeTables+") j"); !strings.Contains(result.Notices[0], "differs") {
+		t.Errorf("random answers gave notices %q", result.Notices)
+	}
+}
+
+func TestAdviceSavesBytesWithinItsBudget(t *testing.T) {
+	t.Parallel()
+	for _, budget := range []string{"0", "0.25"} {
+		session := newCluster(t).NewSession()
+		before := execute(t, session, "SET advise.storage_budget = "+budget+";"+threeTables).Stats.ShuffledBytes
+		advice, _ := output(t.Context(), session, "ADVISE")
+		for _, line := range advice {
+			statement, _, _ := strings.Cut(line, "|")
+			execute(t, session, statement)
+		}
+		after := execute(t, session, threeTables).Stats.ShuffledBytes
+		if replicates := strings.Contains(fmt.Sprint(advice), "REPLICATED"); 2*after > before || replicates != (budget != "0") {
+			t.Errorf("with a budget of %s, %q took %d bytes to %d", budget, advice, before, after)
+		}
+		expect(t, session, "", "ADVISE")
+	}
+}
