@@ -14,7 +14,7 @@ func TestEveryPlanFitsAHundredColumns(t *testing.T) {
 	t.Parallel()
 	session, name := newCluster(t).NewSession(), strings.Repeat("long_", 30)
 	execute(t, session, fmt.Sprintf("CREATE TABLE %s AS SELECT i AS %[1]s FROM generate_series(1, 50) AS g(i)", name))
-	query := "SELECT 1 FROM " + name
+	query := "SELECT * FROM " + name
 	for i := range 30 {
 		query += fmt.Sprintf(" LEFT JOIN %s t%d ON t%[2]d.%[1]s = %[1]s.%[1]s", name, i)
 	}
@@ -38,7 +38,7 @@ func TestAnalyzeNamesWhatItFinds(t *testing.T) {
 	for _, test := range [][2]string{
 		{query, "hot key 42 holds"},
 		{query, "peak build memory"},
-		{query + " WHERE i < 100", "skipped 8 of 16 chunks"},
+		{query + " WHERE i < 100", "skipped 15 of 16 chunks"},
 		{"ALTER TABLE a ALTER COLUMN note SET STATISTICS (width = 500);" + query, "its width was overestimated"},
 		{"ANALYZE a; ALTER TABLE a SET STATISTICS (rows = 2e7);" + query, "its rows were overestimated 100x"},
 		{query, "statistics injected"},
@@ -60,7 +60,7 @@ func TestThePageKeepsUsersTextAsText(t *testing.T) {
 	lines, _ := output(t.Context(), session, `EXPLAIN (ANALYZE, FORMAT HTML)
 		SELECT * FROM "<b>" JOIN "<b>" AS "<i>" USING ("</title><script>") WHERE "</title><script>" <> '</pre><img>'`)
 	page := strings.Join(lines, "\n")
-	for _, markup := range []string{"<b>", "<i>", "<img", "<script", "http"} {
+	for _, markup := range []string{"<b>", "<i>", "<img", "<script", "//"} {
 		if strings.Contains(page, markup) {
 			t.Errorf("the page contains %s", markup)
 		}
