@@ -8,14 +8,15 @@ import (
 )
 
 // reduceOuterJoins makes an outer join inner where its padded rows would be dropped
-// further up, and anti where only they are kept.
+// further up, and anti where only they are kept. Likewise it makes a null-safe equality plain.
 func reduceOuterJoins(q *logical.Query, root logical.Node) logical.Node {
-	pads := false
+	keepsNulls := false
 	logical.Walk(root, func(n logical.Node) {
-		join, ok := n.(*logical.Join)
-		pads = pads || ok && (join.Kind == logical.Left || join.Kind == logical.Full)
+		if join, ok := n.(*logical.Join); ok {
+			keepsNulls = keepsNulls || join.Kind == logical.Left || join.Kind == logical.Full || slices.ContainsFunc(join.Conditions, caresForNull)
+		}
 	})
-	if !pads {
+	if !keepsNulls {
 		return root
 	}
 	reject(root, nil)
@@ -48,6 +49,12 @@ func reject(n logical.Node, rejected expr.ColumnSet) {
 
 func rejectInJoin(join *logical.Join, rejected expr.ColumnSet) {
 	dropPadding(join, rejected.Intersects)
+	for i, condition := range join.Conditions {
+		test, ok := expr.AsCall(condition, expr.NotDistinct)
+		if ok && filtersLeft(join) && slices.ContainsFunc(test.Args, func(arg expr.Expr) bool { return isRejected(arg, rejected) }) {
+			join.Conditions[i] = logical.Test(expr.Equal, test.Args...)
+		}
+	}
 	unmatched := logical.Rejected(join.Conditions)
 	switch {
 	case join.Kind == logical.Full:
@@ -60,16 +67,21 @@ func rejectInJoin(join *logical.Join, rejected expr.ColumnSet) {
 	reject(join.Right, unmatched)
 }
 
+func isRejected(e expr.Expr, rejected expr.ColumnSet) bool {
+	column, ok := e.(expr.Column)
+	return ok && rejected.Has(column.ID)
+}
+
 // dropPadding changes a join so that it no longer pads the sides whose padding is rejected.
-func dropPadding(join *logical.Join, isRejected func(padded expr.ColumnSet) bool) {
+func dropPadding(join *logical.Join, rejects func(padded expr.ColumnSet) bool) {
 	if join.Kind == logical.Full {
-		if isRejected(logical.Produces(join.Left)) {
+		if rejects(logical.Produces(join.Left)) {
 			join.Kind = logical.Left
-		} else if isRejected(logical.Produces(join.Right)) {
+		} else if rejects(logical.Produces(join.Right)) {
 			join.Kind, join.Left, join.Right = logical.Left, join.Right, join.Left
 		}
 	}
-	if join.Kind == logical.Left && isRejected(logical.Produces(join.Right)) {
+	if join.Kind == logical.Left && rejects(logical.Produces(join.Right)) {
 		join.Kind = logical.Inner
 	}
 }

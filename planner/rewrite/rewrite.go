@@ -61,6 +61,7 @@ var passes = []pass{
 	{name: "group keys", run: renaming(dropDeterminedKeys)},
 	{name: "projections", run: renaming(flattenProjections)},
 	{name: "nulls", run: eachNode(useNotNull)},
+	{name: "semi joins", run: introduceSemiJoins},
 	{name: "sorts", run: eachTree(dropNeedlessSorts)},
 	{name: "limits", run: eachNode(pushLimit)},
 	{name: "prune", run: prune},

@@ -1,0 +1,34 @@
+package rewrite
+
+import (
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/planner/logical"
+)
+
+// flattenUnion takes in the arms of the unions that a union reads, and drops a union of one arm.
+func flattenUnion(n logical.Node) logical.Node {
+	union, ok := n.(*logical.Union)
+	if !ok {
+		return n
+	}
+	var arms []logical.Arm
+	for _, arm := range union.Arms {
+		inner, ok := arm.Input.(*logical.Union)
+		if !ok {
+			arms = append(arms, arm)
+			continue
+		}
+		positions := expr.Positions(inner.Output, arm.Columns)
+		for _, innerArm := range inner.Arms {
+			columns := make([]expr.Column, len(positions))
+			for i, position := range positions {
+				columns[i] = innerArm.Columns[position]
+			}
+			arms = append(arms, logical.Arm{Input: innerArm.Input, Columns: columns})
+		}
+	}
+	if union.Arms = arms; len(arms) == 1 {
+		return &logical.Project{Input: arms[0].Input, Assignments: logical.Renaming(union.Output, arms[0].Columns)}
+	}
+	return union
+}
