@@ -61,10 +61,10 @@ var passes = []pass{
 	{name: "group keys", run: renaming(dropDeterminedKeys)},
 	{name: "projections", run: renaming(flattenProjections)},
 	{name: "nulls", run: eachNode(useNotNull)},
-	{name: "semi joins", run: introduceSemiJoins},
 	{name: "sorts", run: eachTree(dropNeedlessSorts)},
 	{name: "limits", run: eachNode(pushLimit)},
 	{name: "prune", run: prune},
+	{name: "semi joins", run: introduceSemiJoins},
 }
 
 // Apply rewrites q in place. It fails only if verifying finds a fault.
