@@ -20,7 +20,7 @@ const measuredChunks = 8
 
 type measurements struct {
 	sync.Mutex
-	columns      map[int]measurement
+	columns      map[[2]int]measurement // by ordinal and nodes
 	combinations map[string]float64
 }
 
@@ -37,7 +37,7 @@ func measurementsOf(t *table.Table) *measurements {
 	key := weak.Make(t)
 	found, ok := measured.Load(key)
 	if !ok {
-		found, ok = measured.LoadOrStore(key, &measurements{columns: map[int]measurement{}, combinations: map[string]float64{}})
+		found, ok = measured.LoadOrStore(key, &measurements{columns: map[[2]int]measurement{}, combinations: map[string]float64{}})
 	}
 	if !ok {
 		runtime.AddCleanup(t, func(key weak.Pointer[table.Table]) { measured.Delete(key) }, key)
@@ -67,30 +67,61 @@ func spreadChunks(t *table.Table, count int) []*table.Chunk {
 	return picked
 }
 
-func measure(t *table.Table, ordinal int) measurement {
-	m := measurementsOf(t)
+// measure describes a column on a cluster of so many nodes. Only a table whose sample
+// is all of it can be dealt to another number of nodes than it has.
+func measure(t *table.Table, ordinal, nodes int) measurement {
+	if !isCensus(t) {
+		nodes = len(t.Partitions)
+	}
+	m, key := measurementsOf(t), [2]int{ordinal, nodes}
 	m.Lock()
 	defer m.Unlock()
-	found, ok := m.columns[ordinal]
+	found, ok := m.columns[key]
 	if !ok {
-		found = measureColumn(t, ordinal)
-		m.columns[ordinal] = found
+		found = measureColumn(t, ordinal, nodes)
+		m.columns[key] = found
 	}
 	return found
 }
 
-func measureColumn(t *table.Table, ordinal int) (m measurement) {
-	chunks, rows := spreadChunks(t, measuredChunks), 0
-	for _, chunk := range chunks {
-		rows += chunk.Rows
+// isCensus reports whether a table's sample is the whole of it.
+func isCensus(t *table.Table) bool {
+	sample := t.Statistics.Sample
+	return !t.Statistics.Injected && sample != nil && sample.Rows > 0 && sample.Rows >= t.Rows()
+}
+
+// someChunks returns a column of a few chunks, as they are or would be on so many nodes.
+func someChunks(t *table.Table, ordinal, nodes int) (chunks []*vector.Vector) {
+	if !isCensus(t) {
+		for _, chunk := range spreadChunks(t, measuredChunks) {
+			chunks = append(chunks, new(vector.Buffer).Unpack(chunk.Columns[ordinal], 0, chunk.Rows))
+		}
+		return chunks
 	}
-	var whole, split vector.Buffer
-	for i, chunk := range chunks {
-		values := whole.Unpack(chunk.Columns[ordinal], 0, chunk.Rows)
+	values := t.Statistics.Sample.Columns[ordinal]
+	rows := make([]int32, values.Len())
+	kernel.Sequence(rows, 0)
+	if t.Layout.Kind == table.Hashed {
+		generator(0, 0).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	}
+	for run := range slices.Chunk(rows, (len(rows)+nodes-1)/nodes) {
+		if slices.Sort(run); len(chunks) < 4*measuredChunks {
+			chunks = append(chunks, new(vector.Buffer).Gather(values, run))
+		}
+	}
+	return chunks
+}
+
+func measureColumn(t *table.Table, ordinal, nodes int) (m measurement) {
+	chunks, rows := someChunks(t, ordinal, nodes), 0
+	for _, values := range chunks {
+		rows += values.Len()
+	}
+	for i, values := range chunks {
 		var width Width
 		width.Whole, _ = framed(values)
-		width.Split, width.Header = framed(split.Gather(values, oneNodesShare(chunk.Rows, len(t.Partitions), i)))
-		m.width.Add(width, float64(chunk.Rows)/float64(rows))
+		width.Split, width.Header = framedInShares(values, nodes, i)
+		m.width.Add(width, float64(values.Len())/float64(rows))
 		m.runShare += float64(countRuns(values)) / float64(rows)
 	}
 	m.width.Mixed = m.width.Split
@@ -100,14 +131,25 @@ func measureColumn(t *table.Table, ordinal int) (m measurement) {
 	return m
 }
 
-// oneNodesShare picks a row at random from each stretch of as many as there are nodes.
-// A fixed stride would mistake a column that repeats in step with it for a constant.
-func oneNodesShare(rows, nodes, seed int) (picked []int32) {
-	random := generator(seed, 0)
-	for start := 0; start < rows; start += nodes {
-		picked = append(picked, int32(start+random.IntN(min(nodes, rows-start))))
+// framedInShares is framed for values that are dealt to the nodes at random. It measures as many shares as make enough rows.
+func framedInShares(values *vector.Vector, nodes, seed int) (each, header float64) {
+	const enoughRows = 512
+	random, shares := generator(seed, 0), make([][]int32, min(nodes, 1+enoughRows*nodes/values.Len()))
+	for row := range values.Len() {
+		if node := random.IntN(nodes); node < len(shares) {
+			shares[node] = append(shares[node], int32(row))
+		}
 	}
-	return picked
+	var buffer vector.Buffer
+	rows, frames := 0.0, 0.0
+	for _, share := range shares {
+		if len(share) > 0 {
+			ownEach, ownHeader := framed(buffer.Gather(values, share))
+			each, header = each+ownEach*float64(len(share)), header+ownHeader
+			rows, frames = rows+float64(len(share)), frames+1
+		}
+	}
+	return each / max(1, rows), header / max(1, frames)
 }
 
 func countRuns(values *vector.Vector) int {

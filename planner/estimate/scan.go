@@ -89,14 +89,9 @@ func (e *Estimator) storedColumn(o *origin) Column {
 		column.bounds = stored.Bounds
 	}
 	if e.nodes > 1 {
-		column.runs = statistics.Rows * measure(o.table, o.ordinal).runShare
+		column.runs = statistics.Rows * measure(o.table, o.ordinal, e.nodes).runShare
 	}
 	return column
-}
-
-// isCensus reports whether the sample is the whole table.
-func (t *trial) isCensus() bool {
-	return !t.statistics.Injected && float64(t.sample.Rows) >= t.statistics.Rows
 }
 
 // run estimates each condition, and then all together, which allows for their correlation.
@@ -133,7 +128,7 @@ func (t *trial) test(condition expr.Expr) (passed []int32, ran bool) {
 }
 
 func (t *trial) weigh(passed int, expected float64) float64 {
-	if t.isCensus() {
+	if isCensus(t.scan.Table) {
 		return float64(passed) / float64(t.sample.Rows)
 	}
 	return weigh(passed, t.sample.Rows, expected)
@@ -210,7 +205,7 @@ func (t *trial) column(id expr.ColumnID) Column {
 		column.domain = min(column.domain, stored.domain*shareWithin(values, bounds))
 		column.Distinct = min(column.Distinct, column.domain)
 	}
-	if len(t.passed) >= enoughRows || t.isCensus() && len(t.passed) > 0 {
+	if len(t.passed) >= enoughRows || isCensus(t.scan.Table) && len(t.passed) > 0 {
 		t.recount(&column, stored, values)
 	}
 	return column

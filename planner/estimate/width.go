@@ -69,7 +69,7 @@ func (e *Estimator) storedWidth(o *origin, scanned *Relation, filtered bool) Wid
 	if statistics.Injected || statistics.Rows == 0 {
 		return o.widthOfDraw()
 	}
-	width := measure(o.table, o.ordinal).width
+	width := measure(o.table, o.ordinal, e.nodes).width
 	if !filtered {
 		return width
 	}

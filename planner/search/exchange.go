@@ -107,7 +107,7 @@ func (p *planner) shuffle(s *step, keys []expr.ColumnID, k skew) *step {
 }
 
 func (p *planner) exchange(input *step, op *exchange, lies distribution.Provided, load float64) *step {
-	const rowCount = 1.5
+	const rowCount = 1 // byte; it is longer only in frames where that hardly matters
 	op.nodes, op.header = p.nodes(), rowCount
 	for id := range input.live.All() {
 		width := p.estimator.Width(id)

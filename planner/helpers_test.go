@@ -1,0 +1,157 @@
+package planner_test
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/minisql/minisql/catalog/generate"
+	"github.com/minisql/minisql/catalog/options"
+	"github.com/minisql/minisql/catalog/table"
+	"github.com/minisql/minisql/exec"
+	"github.com/minisql/minisql/internal/memory"
+	"github.com/minisql/minisql/internal/vector"
+	"github.com/minisql/minisql/parser"
+	"github.com/minisql/minisql/parser/ast"
+	"github.com/minisql/minisql/planner"
+	"github.com/minisql/minisql/planner/bind"
+	"github.com/minisql/minisql/planner/logical"
+	"github.com/minisql/minisql/planner/physical"
+	"github.com/minisql/minisql/planner/rewrite"
+)
+
+// A cluster is some tables, and the settings to plan with. It finds other tables in a generated schema.
+type cluster struct {
+	testing.TB
+	settings options.Values
+	schema   string
+	tables   map[string]*table.Table
+}
+
+func newCluster(t testing.TB, nodes int) *cluster {
+	c := &cluster{TB: t, settings: options.Defaults(), schema: generate.Demo, tables: map[string]*table.Table{}}
+	c.settings.Nodes = nodes
+	return c
+}
+
+func (c *cluster) must(err error) {
+	if c.Helper(); err != nil {
+		c.Fatal(err)
+	}
+}
+
+// with returns the cluster with some options changed, each written as name=value.
+func (c *cluster) with(changes ...string) *cluster {
+	changed := *c
+	for _, change := range changes {
+		name, value, _ := strings.Cut(change, "=")
+		c.must(changed.settings.Set(name, value))
+	}
+	return &changed
+}
+
+var generated sync.Map
+
+func (c *cluster) Lookup(name ast.Name, _ string) (bind.Relation, error) {
+	if t := c.tables[name.Last()]; t != nil {
+		return bind.Relation{Table: t}, nil
+	}
+	key := fmt.Sprint(c.schema, name.Last(), c.settings.Nodes)
+	if t, ok := generated.Load(key); ok {
+		return bind.Relation{Table: t.(*table.Table)}, nil
+	}
+	generators, err := generate.Schema(c.schema)
+	c.must(err)
+	for _, generator := range generators {
+		if generator.Name == name.Last() {
+			t, err := generator.Build(c.Context(), generate.Request{Nodes: c.settings.Nodes, Threads: c.settings.Threads}, nil)
+			generated.Store(key, t)
+			return bind.Relation{Table: t}, err
+		}
+	}
+	return bind.Relation{}, fmt.Errorf("no table %s", name.Last())
+}
+
+func (*cluster) Open(bind.File) (*table.Table, error) { panic("these tests read no files") }
+
+func (c *cluster) query(sql string) *logical.Query {
+	c.Helper()
+	statement, err := parser.Parse(parser.Source{Text: sql})
+	c.must(err)
+	q, err := bind.Query(statement.(*ast.Query), bind.Environment{Catalog: c})
+	c.must(err)
+	c.must(rewrite.Apply(q, rewrite.Options{}))
+	return q
+}
+
+func (c *cluster) planWith(sql string, request planner.Request) *physical.Plan {
+	c.Helper()
+	plan, err := planner.PlanWith(c.query(sql), c.settings, request)
+	c.must(err)
+	return plan
+}
+
+func (c *cluster) plan(sql string) *physical.Plan {
+	c.Helper()
+	return c.planWith(sql, planner.Request{})
+}
+
+func (c *cluster) stream(plan *physical.Plan, emit func(*vector.Batch) error) *physical.Profile {
+	c.Helper()
+	profile, err := exec.Run(c.Context(), plan, exec.Environment{Options: c.settings, Budget: memory.NewBudget(8 << 30)}, emit)
+	c.must(err)
+	return profile
+}
+
+func (c *cluster) run(plan *physical.Plan) *physical.Profile {
+	c.Helper()
+	return c.stream(plan, func(*vector.Batch) error { return nil })
+}
+
+var (
+	random     = table.Layout{}
+	replicated = table.Layout{Kind: table.Replicated}
+)
+
+func hashedOn(columns ...int) table.Layout {
+	return table.Layout{Kind: table.Hashed, ShardKey: columns}
+}
+
+// create makes a table of some expressions of i, which counts its rows from 1.
+func (c *cluster) create(name string, layout table.Layout, rows int, columns string) {
+	c.Helper()
+	plan := c.with("nodes=1").plan(fmt.Sprintf("SELECT %s FROM generate_series(1, %d) AS g(i)", columns, rows))
+	definition := table.Definition{Name: name, Layout: layout}
+	for _, column := range plan.Output {
+		definition.Columns = append(definition.Columns, table.Column{Name: column.Name, Type: column.ValueType})
+	}
+	builder := table.NewBuilder(table.Empty(definition, c.settings.Nodes), 1, nil)
+	c.stream(plan, func(b *vector.Batch) error { return builder.Add(0, b) })
+	t, err := builder.Finish(c.Context())
+	c.must(err)
+	c.tables[name] = t
+}
+
+// operators returns a plan's operators of one type, parents first.
+func operators[T physical.Operator](plan *physical.Plan) (found []T) {
+	physical.Walk(plan.Root, func(op physical.Operator) {
+		if op, ok := op.(T); ok {
+			found = append(found, op)
+		}
+	})
+	return found
+}
+
+func estimatedBytes(plan *physical.Plan) (bytes float64) {
+	physical.Walk(plan.Root, func(op physical.Operator) { bytes += op.Info().Estimate.Bytes })
+	return bytes
+}
+
+// chosen returns the label of a plan's last join.
+func chosen(plan *physical.Plan) string {
+	joins := plan.Joins()
+	return joins[len(joins)-1].Decision().Candidates[0].Label
+}
+
+func within(factor, a, b float64) bool { return a <= b*factor && b <= a*factor }
