@@ -118,7 +118,7 @@ func (q *query) run(s *flow.Scope, op physical.Operator, out flow.Sink) error {
 	case *physical.Values:
 		return runValues(s, op, out)
 	case *physical.Series:
-		return runSeries(s, op, out)
+		return runSeries(s, op, q.progress.advance, out)
 	case *physical.Reuse:
 		return q.runReuse(s, op, out)
 	case *physical.Union:

@@ -86,8 +86,12 @@ func newProgress(plan *physical.Plan, report func(done, total int64)) *progress 
 	p := &progress{report: report}
 	if report != nil {
 		physical.Walk(plan.Root, func(op physical.Operator) {
-			if op, ok := op.(*physical.Scan); ok {
+			switch op := op.(type) {
+			case *physical.Scan:
 				p.total += scan.Chunks(op)
+			case *physical.Series:
+				_, morsels := cutSeries(op, int64(plan.Nodes))
+				p.total += morsels
 			}
 		})
 	}

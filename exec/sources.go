@@ -28,17 +28,25 @@ func runValues(s *flow.Scope, op *physical.Values, out flow.Sink) error {
 	})
 }
 
-// runSeries deals the values to the nodes in runs, and makes a morsel of several of one node's.
-func runSeries(s *flow.Scope, op *physical.Series, out flow.Sink) error {
+const runsPerMorsel = flow.MorselRows / vector.BatchRows
+
+// cutSeries returns the length of a series' runs, and the number of its morsels.
+func cutSeries(op *physical.Series, nodes int64) (run, morsels int64) {
 	if op.Count <= 0 {
-		return nil
+		return 0, 0
 	}
-	const runsPerMorsel = flow.MorselRows / vector.BatchRows
+	run = min(vector.BatchRows, (op.Count-1)/nodes+1)
+	return run, ((op.Count-1)/(runsPerMorsel*run*nodes) + 1) * nodes
+}
+
+// runSeries deals the values to the nodes in runs, and makes a morsel of several of one node's.
+func runSeries(s *flow.Scope, op *physical.Series, advance func(), out flow.Sink) error {
 	nodes := int64(s.Nodes)
-	run := min(vector.BatchRows, (op.Count-1)/nodes+1)
+	run, morsels := cutSeries(op, nodes)
 	round := runsPerMorsel * run * nodes
 	buffers := s.Buffers(1)
-	return s.Feed(int(((op.Count-1)/round+1)*nodes), out, func(w *flow.Worker, task int, next flow.Stage) error {
+	return s.Feed(int(morsels), out, func(w *flow.Worker, task int, next flow.Stage) error {
+		defer advance()
 		b, node := buffers.For(w), int64(task)%nodes
 		first := int64(task)/nodes*round + node*run
 		for i := int64(0); i < runsPerMorsel && first < op.Count; i, first = i+1, first+run*nodes {

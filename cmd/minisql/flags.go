@@ -17,8 +17,8 @@ import (
 const defaultNodes = 8
 
 type flags struct {
-	Command   []string `short:"c" sep:"none" placeholder:"SQL" help:"Run these statements. Each -c and -f runs in the order given."`
-	File      []string `short:"f" sep:"none" placeholder:"FILE" help:"Run the script in this file; - is standard input."`
+	Command   repeated `short:"c" placeholder:"SQL" help:"Run these statements. Each -c and -f runs in the order given."`
+	File      repeated `short:"f" placeholder:"FILE" help:"Run the script in this file; - is standard input."`
 	KeepGoing bool     `help:"Go on after an error, and exit with status 1 at the end."`
 
 	Nodes   *string `placeholder:"N" help:"Nodes in the cluster, 1 to 256 (default 8)."`
@@ -31,10 +31,22 @@ type flags struct {
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
+// repeated is each value of a flag, exactly as given. Kong's own lists refuse SQL that opens with a -- comment.
+type repeated []string
+
+func (r *repeated) Decode(ctx *kong.DecodeContext) error {
+	token, err := ctx.Scan.PopValue("string")
+	*r = append(*r, token.String())
+	return err
+}
+
 // Validate refuses a bad value as a bad flag, before anything is opened.
 func (f *flags) Validate() error {
 	if f.DB != nil && *f.DB == "" {
 		return errors.New("--db needs the name of a folder")
+	}
+	if slices.Contains(f.File, "") {
+		return errors.New("-f needs the name of a file")
 	}
 	for name, value := range f.options() {
 		if err := new(options.Values).Set(name, value); err != nil {
