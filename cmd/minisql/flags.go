@@ -35,9 +35,12 @@ type flags struct {
 type repeated []string
 
 func (r *repeated) Decode(ctx *kong.DecodeContext) error {
-	token, err := ctx.Scan.PopValue("string")
+	token := ctx.Scan.Pop()
+	if token.IsEOL() {
+		return errors.New("it needs a value")
+	}
 	*r = append(*r, token.String())
-	return err
+	return nil
 }
 
 // Validate refuses a bad value as a bad flag, before anything is opened.

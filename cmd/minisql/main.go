@@ -34,7 +34,6 @@ func run(args []string) int {
 		kong.Description("Run SQL on a cluster of in-process nodes, and see each query's cost and shuffled bytes.\n\n"+
 			"With no -c or -f, a terminal gets the REPL and a pipe is read as a script."),
 		kong.Vars{"version": "minisql " + version()},
-		kong.WithHyphenPrefixedParameters(true),
 	)
 	parsed, err := parser.Parse(args)
 	if err != nil {
