@@ -47,7 +47,7 @@ func boundsOf(n logical.Node) []expr.Expr {
 
 func joinBounds(join *logical.Join) []expr.Expr {
 	left, right := boundsOf(join.Left), boundsOf(join.Right)
-	toLeft, toRight := carryAcross(join, left, right)
+	toLeft, toRight := carryAcross(join, logical.Produces(join.Right), left, right)
 	join.Conditions = slices.Concat(join.Conditions, toLeft, toRight)
 	switch join.Kind {
 	case logical.Full:
@@ -59,13 +59,13 @@ func joinBounds(join *logical.Join) []expr.Expr {
 }
 
 // carryAcross returns what conditions on each input of a join imply for the other.
-func carryAcross(join *logical.Join, left, right []expr.Expr) (toLeft, toRight []expr.Expr) {
+func carryAcross(join *logical.Join, rightColumns expr.ColumnSet, left, right []expr.Expr) (toLeft, toRight []expr.Expr) {
 	for _, condition := range join.Conditions {
 		for from, to := range equatedColumns(condition) {
-			if filtersLeft(join) {
+			if filtersLeft(join) && !rightColumns.Has(to.ID) {
 				toLeft = append(toLeft, restate(right, from, to)...)
 			}
-			if filtersRight(join) {
+			if filtersRight(join) && rightColumns.Has(to.ID) {
 				toRight = append(toRight, restate(left, from, to)...)
 			}
 		}

@@ -119,7 +119,7 @@ func pushIntoJoin(join *logical.Join, conditions []expr.Expr) logical.Node {
 	}
 	left, right := takeOneSided(join, rightColumns)
 	left = append(left, sinking...)
-	toLeft, toRight := carryAcross(join, left, right)
+	toLeft, toRight := carryAcross(join, rightColumns, left, right)
 	join.Left, join.Right = push(join.Left, append(left, toLeft...)), push(join.Right, append(right, toRight...))
 	return filtered(join, staying)
 }
