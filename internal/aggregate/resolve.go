@@ -128,12 +128,9 @@ func (r *resolver) fraction() float64 {
 	return fraction
 }
 
-// Some primitives give an opaque state, held as a VARCHAR, that starts with floats.
-// stateField is the scalar function that reads one of them.
-const stateField = "state field"
-
+// field reads one of the floats that an opaque state, held as a VARCHAR, starts with.
 func (r *resolver) field(state expr.Expr, field int64) expr.Expr {
-	return r.call(stateField, state, expr.Constant{Value: types.FromInt(field)})
+	return r.call(expr.StateField, state, expr.Constant{Value: types.FromInt(field)})
 }
 
 // The degrees of freedom that a statistic loses.

@@ -125,7 +125,7 @@ func (r *resolver) use(p Primitive) expr.Expr {
 
 func (r *resolver) call(name string, args ...expr.Expr) expr.Expr {
 	result := args[0].Type()
-	if name == stateField {
+	if name == expr.StateField {
 		result = types.Double
 	}
 	return &expr.Call{Name: name, Args: args, Result: result}

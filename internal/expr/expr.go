@@ -68,6 +68,7 @@ const (
 	Coalesce     = "coalesce"
 	Cast         = "cast" // of the one argument to the call's type
 	TryCast      = "try_cast"
+	StateField   = "state field" // an aggregate's opaque state, then which of its floats to read
 )
 
 // Assignment gives a column the value of an expression.

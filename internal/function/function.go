@@ -59,7 +59,7 @@ func init() {
 	for _, table := range [][]overload{
 		logicFunctions, comparisonFunctions, conditionalFunctions, castFunctions, arithmeticFunctions, mathFunctions,
 		roundingFunctions, textFunctions, substringFunctions, likeFunctions, regexpFunctions,
-		timeArithmetic, calendarFunctions, partFunctions, formatFunctions,
+		timeArithmetic, calendarFunctions, partFunctions, formatFunctions, stateFunctions,
 	} {
 		for i := range table {
 			for name := range strings.SplitSeq(table[i].names, ",") {
