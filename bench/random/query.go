@@ -15,6 +15,8 @@ type generator struct {
 	fuel   int      // how many more joins and subqueries it may add
 	// weight is the product of the sizes of all tables used so far, which bounds the work of any plan.
 	weight int
+	// setOperations counts the correlated ones that it is inside.
+	setOperations int
 }
 
 func newQuery(d dice, w world) *node {
@@ -74,6 +76,10 @@ func (g *generator) with(kinds []kind, outer []column) *node {
 }
 
 func (g *generator) setOperation(kinds []kind, outer []column) *node {
+	if len(outer) > 0 {
+		g.setOperations++
+		defer func() { g.setOperations-- }()
+	}
 	operator := g.choose("{UNION|UNION|UNION ALL|UNION ALL|UNION ALL|INTERSECT|INTERSECT ALL|EXCEPT|EXCEPT ALL}")
 	return build(queryOf(kinds), "(@) @ (@)", g.query(kinds, outer), operator, g.query(kinds, outer))
 }
@@ -82,6 +88,9 @@ func (g *generator) setOperation(kinds []kind, outer []column) *node {
 func (g *generator) selection(kinds []kind, outer []column) *node {
 	switch g.IntN(10) {
 	case 0:
+		if g.setOperations > 0 { // there DuckDB loses a correlated total of no rows
+			outer = nil
+		}
 		return g.total(kinds, outer)
 	case 1, 2, 3:
 		return g.grouping(kinds, outer)
@@ -137,8 +146,9 @@ func (g *generator) grouping(kinds []kind, outer []column) *node {
 		keys = append(keys, words("%s", c.name))
 	}
 	var groupBy *node
+	// In a correlated subquery without rows, DuckDB loses the grand total that PostgreSQL gives.
 	if integers := ofKind(input.columns, integer); g.oneIn(4) {
-		groupBy = g.groupingSets(keys)
+		groupBy = g.groupingSets(keys, len(outer) == 0)
 		s.derived = []column{{name: "grouping(" + keys[0].text + ")", kind: integer}}
 	} else if g.oneIn(4) {
 		s.derived = []column{{name: "(" + pick(g.dice, integers...).name + " % 3)", kind: integer}}
@@ -168,12 +178,15 @@ func (g *generator) windowOverGroups(s scope) func(kind) *node {
 	}
 }
 
-func (g *generator) groupingSets(keys []*node) *node {
+func (g *generator) groupingSets(keys []*node, mayTotal bool) *node {
 	all := list(fixed, ", ", keys)
-	if g.oneIn(2) {
+	if mayTotal && g.oneIn(2) {
 		return build(fixed, "@ (@)", g.choose("{ROLLUP|CUBE}"), all)
 	}
-	subset := func() *node { return words("(%v)", pick(g.dice, append(keys, words(""))...)) }
+	if mayTotal {
+		keys = append(keys, words(""))
+	}
+	subset := func() *node { return words("(%v)", pick(g.dice, keys...)) }
 	sets := append([]*node{build(fixed, "(@)", all)}, several(g.dice, 1, 2, subset)...)
 	return build(fixed, "GROUPING SETS (@)", list(optional, ", ", sets))
 }
