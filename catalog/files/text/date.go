@@ -199,17 +199,3 @@ func takeZone(s *string) int64 {
 	*s = rest
 	return minutes
 }
-
-// plainDate is the fast path for YYYY-MM-DD.
-func plainDate(s []byte) (date int64, ok bool) {
-	if len(s) != 10 || s[4] != '-' || s[7] != '-' {
-		return 0, false
-	}
-	d := [8]byte{s[0] - '0', s[1] - '0', s[2] - '0', s[3] - '0', s[5] - '0', s[6] - '0', s[8] - '0', s[9] - '0'}
-	year := int64(d[0])*1000 + int64(d[1])*100 + int64(d[2])*10 + int64(d[3])
-	month, day := int64(d[4])*10+int64(d[5]), int64(d[6])*10+int64(d[7])
-	if max(d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7]) > 9 || year == 0 || !types.IsDate(year, month, day) {
-		return 0, false
-	}
-	return types.DateOf(year, month, day), true
-}

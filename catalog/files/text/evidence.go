@@ -179,8 +179,8 @@ func (x *examiner) weighDate(e *evidence, cell witness) (fits readings) {
 }
 
 func parseBoolean(s string) (value, ok bool) {
-	value = strings.EqualFold(s, "true")
-	return value, value || strings.EqualFold(s, "false")
+	value = len(s) == 4 && strings.EqualFold(s, "true")
+	return value, value || len(s) == 5 && strings.EqualFold(s, "false")
 }
 
 func trim(s string) string { return strings.TrimSpace(s) }

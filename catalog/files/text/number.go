@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	floatDigits = 15 // that a DOUBLE always keeps
-	phoneDigits = 7  // after a plus, so many are a telephone number
+	floatDigits   = 15 // that a DOUBLE always keeps
+	printedDigits = 17 // the most that a DOUBLE is printed with
+	phoneDigits   = 7  // after a plus, so many are a telephone number
 )
 
 // A number is a cell read with a given decimal mark.
@@ -127,7 +128,8 @@ func (n *number) isBigInt() bool {
 	return err == nil
 }
 
-// double returns the nearest DOUBLE, and whether that prints with the same digits.
+// double returns the nearest DOUBLE, and whether that is faithful: it prints with the
+// same digits, or the number is a fraction no longer than a DOUBLE's own would be.
 func (n *number) double() (value float64, faithful bool) {
 	value, err := strconv.ParseFloat(View(n.plain), 64)
 	if err != nil || n.whole+n.scale == 0 {
@@ -138,6 +140,9 @@ func (n *number) double() (value float64, faithful bool) {
 	}
 	var memory [2][48]byte
 	digits := significantDigits(append(memory[0][:0], n.plain...))
+	if n.scale > 0 && len(digits) <= printedDigits && math.Abs(value) > 1e-300 {
+		return value, true
+	}
 	for _, precision := range [...]int{-1, len(digits) - 1} {
 		if bytes.Equal(digits, significantDigits(strconv.AppendFloat(memory[1][:0], value, 'e', precision, 64))) {
 			return value, true
@@ -158,29 +163,4 @@ func significantDigits(plain []byte) []byte {
 		}
 	}
 	return bytes.Trim(digits, "0")
-}
-
-// plainNumber is the fast path for -?digits[.digits] that fit a word and have no leading zero.
-func plainNumber(s []byte, mark byte) (word int64, scale int, ok bool) {
-	negative := len(s) > 1 && s[0] == '-'
-	if negative {
-		s = s[1:]
-	}
-	if len(s) == 0 || len(s) > types.WordDigits || s[0]-'0' > 9 || s[0] == '0' && len(s) > 1 && s[1] != mark {
-		return 0, 0, false
-	}
-	for i, b := range s {
-		switch digit := b - '0'; {
-		case digit <= 9:
-			word = word*10 + int64(digit)
-		case b != mark || scale != 0:
-			return 0, 0, false
-		default:
-			scale = len(s) - 1 - i
-		}
-	}
-	if negative {
-		word = -word
-	}
-	return word, scale, true
 }

@@ -3,6 +3,7 @@ package text
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/minisql/minisql/internal/kernel"
@@ -49,7 +50,7 @@ func (r *reader) read(grid *Grid, cells []Cell) (*vector.Vector, error) {
 	}
 	for row := r.readPlain(out, grid.Data, cells, 0); row < len(cells); row = r.readPlain(out, grid.Data, cells, row+1) {
 		if cells[row].Kind == Null {
-			r.set(out, row, types.Null(r.sqlType))
+			r.setNull(out, row)
 			continue
 		}
 		value, err := r.parse(trim(grid.Text(cells[row])), cells[row].Kind)
@@ -75,13 +76,14 @@ func (r *reader) readPlain(out *vector.Vector, data []byte, cells []Cell, row in
 	case t.IsExact():
 		row += r.readPlainExact(out.Words[row:], data, cells[row:])
 	case t == types.Double:
-		row += r.readPlainDoubles(out.Floats()[row:], data, cells[row:])
+		row += readPlainWords(out.Words[row:], data, cells[row:], Any, func(s []byte) (int64, bool) {
+			value, ok := plainDouble(s, r.mark)
+			return int64(math.Float64bits(value)), ok
+		})
 	case t == types.Date:
-		for ok := true; row < len(cells); row++ {
-			if out.Words[row], ok = plainDate(data[cells[row].Start:cells[row].End]); !ok || cells[row].Kind == Null {
-				break
-			}
-		}
+		row += readPlainWords(out.Words[row:], data, cells[row:], String, plainDate)
+	case t == types.Timestamp:
+		row += readPlainWords(out.Words[row:], data, cells[row:], String, plainTimestamp)
 	}
 	for i := start; i < row && out.High != nil; i++ {
 		out.High[i] = out.Words[i] >> 63
@@ -104,13 +106,13 @@ func (r *reader) readPlainExact(words []int64, data []byte, cells []Cell) int {
 	return len(cells)
 }
 
-func (r *reader) readPlainDoubles(floats []float64, data []byte, cells []Cell) int {
+// readPlainWords takes cells of kind Any, and of one more kind.
+func readPlainWords(words []int64, data []byte, cells []Cell, kind CellKind, plain func([]byte) (int64, bool)) int {
 	for row, cell := range cells {
-		word, scale, ok := plainNumber(data[cell.Start:cell.End], r.mark)
-		if !ok || cell.Kind != Any || cell.End-cell.Start > floatDigits || word == 0 && data[cell.Start] == '-' {
+		var ok bool
+		if words[row], ok = plain(data[cell.Start:cell.End]); !ok || cell.Kind != Any && cell.Kind != kind {
 			return row
 		}
-		floats[row] = float64(word) / float64(powersOfTen[scale]) // both are exact, so this rounds once
 	}
 	return len(cells)
 }
