@@ -109,6 +109,11 @@ func (b *block) group(n logical.Node) logical.Node {
 		t.value = l.lift(t.value)
 	}
 	calls := mapped(g.calls, p.aggregate)
+	for i, call := range calls {
+		if call.Name == "string_agg" && len(call.OrderBy) == 0 && !call.Distinct {
+			calls[i].OrderBy = slices.Clone(b.inherited)
+		}
+	}
 	if len(g.sets) > 1 {
 		return b.unionOfSets(p.extended(), calls)
 	}

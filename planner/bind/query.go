@@ -138,7 +138,7 @@ func (s scope) align(operation *ast.SetOperation, operands []relation) []logical
 	width := len(operands[0].fields)
 	rows := mapped(operands, func(r relation) []expr.Expr {
 		if len(r.fields) != width {
-			fail(operation, "the queries of %s must be equally wide, but have %d and %s", operation.Op, width, counted(len(r.fields), "column"))
+			fail(operation, "the queries of %s must have the same number of columns, not %d and %d", operation.Op, width, len(r.fields))
 		}
 		return r.literalsOrColumns()
 	})

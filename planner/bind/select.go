@@ -18,6 +18,9 @@ type block struct {
 	scope
 	syntax *ast.Select
 
+	// inherited is the order of the rows of FROM, which they keep where nothing else is asked for.
+	inherited []expr.SortKey
+
 	items           []item
 	having, qualify *term
 	order           []ordering
@@ -59,7 +62,7 @@ func (s scope) selectBlock(syntax *ast.Select, orderBy []ast.OrderItem) relation
 }
 
 func (s scope) selectFrom(from relation, syntax *ast.Select, orderBy []ast.OrderItem) relation {
-	b := &block{scope: s.over(from), syntax: syntax}
+	b := &block{scope: s.over(from), syntax: syntax, inherited: from.order}
 	b.block = b
 	n := from.node
 	if syntax.Where != nil {
@@ -72,10 +75,11 @@ func (s scope) selectFrom(from relation, syntax *ast.Select, orderBy []ast.Order
 	b.bindClauses(orderBy)
 
 	if b.isGrouped() {
-		n, from.order = b.group(n), nil
+		n = b.group(n)
+		b.inherited = nil
 	}
 	n = b.filter(b.computeWindows(b.filter(n, b.having)), b.qualify)
-	return b.output(n, from.order)
+	return b.output(n)
 }
 
 func (b *block) bindClauses(orderBy []ast.OrderItem) {
@@ -236,8 +240,8 @@ func (b *block) bindOrder(key ast.OrderItem) {
 	}
 }
 
-// output computes the select list, and removes duplicates. Without an ORDER BY, rows keep the order that FROM gave them.
-func (b *block) output(n logical.Node, inherited []expr.SortKey) (r relation) {
+// output computes the select list, and removes duplicates.
+func (b *block) output(n logical.Node) (r relation) {
 	p, columns := b.project(n), map[*term]expr.Column{}
 	var taken expr.ColumnSet
 	for _, item := range b.items {
@@ -257,7 +261,7 @@ func (b *block) output(n logical.Node, inherited []expr.SortKey) (r relation) {
 	}
 	r.order = mapped(b.order, func(o ordering) expr.SortKey { return o.on(columnOf(o.term)) })
 	if len(r.order) == 0 && !b.syntax.Distinct {
-		r.order = inherited
+		r.order = b.inherited
 	}
 	distinctOn := mapped(b.distinctOn, columnOf)
 	r.node = p.only(slices.Concat(r.columns(), sortColumns(r.order), distinctOn)...)

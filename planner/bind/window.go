@@ -40,6 +40,11 @@ func (c *windowCall) same(other *windowCall) bool {
 		slices.EqualFunc(c.offsets[:], other.offsets[:], sameOffset)
 }
 
+// seesPeers reports whether ties in the window's order can matter to the call, and not only where each row is.
+func (c *windowCall) seesPeers() bool {
+	return !slices.Contains([]string{"row_number", "ntile", "lag", "lead"}, c.name)
+}
+
 func (b *block) nameWindows() {
 	for _, named := range b.syntax.Windows {
 		if b.windowing.find(named.Name.Name) != nil {
@@ -159,6 +164,9 @@ func (b *block) computeWindows(n logical.Node) logical.Node {
 		node := &logical.Window{PartitionBy: mapped(w.partition, p.term), OrderBy: mapped(w.order, p.sortKey)}
 		for _, c := range w.calls {
 			node.Calls = append(node.Calls, expr.WindowCall{Aggregate: p.aggregate(c.call), IgnoreNulls: c.ignoreNulls, Frame: p.frame(c.frame)})
+		}
+		if len(w.order) == 0 && !slices.ContainsFunc(w.calls, (*windowCall).seesPeers) {
+			node.OrderBy = slices.Clone(b.inherited)
 		}
 		node.Input = p.extended()
 		n = node
