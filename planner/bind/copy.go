@@ -11,7 +11,7 @@ import (
 
 // maxCopied bounds the nodes, columns and expressions that binding may copy. A few
 // views that each read the one before twice would otherwise fill any memory.
-const maxCopied = 100_000
+const maxCopied = 50_000
 
 func (b *binder) countCopied(at ast.Node, parts int) {
 	if b.copied += parts; b.copied > maxCopied {

@@ -249,7 +249,7 @@ func (s scope) functionCall(e *ast.Call) expr.Expr {
 }
 
 // conditionalFunctions compute an argument only for the rows that need it.
-var conditionalFunctions = []string{expr.Coalesce, "ifnull", "nvl", "if"}
+var conditionalFunctions = []string{expr.Coalesce, "ifnull", "nvl", "nvl2", "if", "iff", "iif"}
 
 var scalarNames = sync.OnceValue(func() []string {
 	names := slices.Concat(function.Names(), slices.Collect(maps.Keys(clockFunctions)), []string{"grouping", "grouping_id"})
