@@ -2,7 +2,7 @@
 //
 // The model is Apache Drill's: a cost is the sum of processor, network and memory
 // terms, in one unit. A byte between nodes costs 512, a byte of memory 1, and a
-// nanosecond of one core 4, at which rate Drill's figures for exchanges fit ours.
+// nanosecond of one core 16, so a byte is worth as much time as a 250 Mbit/s link gives it.
 //
 // The weight of a row is the work of copying it, counted in one-word columns.
 package cost
@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	nanosecond  = 4
+	nanosecond  = 16
 	networkByte = 512
 	wordBytes   = 8
 )
@@ -61,6 +61,9 @@ func Evaluate(rows float64, expressions int) float64 { return rows * float64(exp
 // MakeFilter is the cost of putting keys in a runtime filter.
 func MakeFilter(rows float64) float64 { return rows * 2 * nanosecond }
 
+// ShareFilter is the processor's part of sending a filter: its rows are sorted, and every node decodes its keys.
+func ShareFilter(rows, keys, nodes float64) float64 { return (12*rows + 3*keys*nodes) * nanosecond }
+
 // TestFilter is the cost of testing rows against a runtime filter.
 func TestFilter(rows float64, keys int) float64 {
 	if keys > 1 { // which are hashed, and cannot be tested as they are stored
@@ -87,7 +90,7 @@ func HashJoin(probeRows, buildRows, buildWeight float64, keys int) Join {
 	lookup := 1 + 2*float64(keys) + 7*missRate(buildRows)
 	return Join{
 		Probe: probeRows * lookup * nanosecond,
-		Build: buildRows * ((lookup+5+2*buildWeight)*nanosecond + wordBytes*buildWeight),
+		Build: buildRows * ((lookup+5+(2+2*missRate(buildRows))*buildWeight)*nanosecond + wordBytes*buildWeight),
 	}
 }
 

@@ -66,9 +66,6 @@ func (e *Estimator) selectivityOf(condition expr.Expr, rows *Relation) float64 {
 			share = weigh(len(passed), batch.Rows, share)
 		}
 	}
-	if e.selectivities == nil {
-		e.selectivities = map[*expr.Call]float64{}
-	}
 	e.selectivities[call] = share
 	return share
 }

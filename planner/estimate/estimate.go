@@ -14,6 +14,7 @@ import (
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/internal/vector"
+	"github.com/minisql/minisql/planner/logical"
 )
 
 // maxRows bounds every estimate, so that products of them stay finite.
@@ -25,10 +26,13 @@ type Estimator struct {
 	origins       []*origin // by column ID
 	sources       int       // how many have been numbered
 	selectivities map[*expr.Call]float64
+	trials        map[*logical.Scan]*trial
 }
 
 // New returns an estimator for a cluster of so many nodes.
-func New(nodes int) *Estimator { return &Estimator{nodes: nodes} }
+func New(nodes int) *Estimator {
+	return &Estimator{nodes: nodes, selectivities: map[*expr.Call]float64{}, trials: map[*logical.Scan]*trial{}}
+}
 
 // origin is what stays true of a column wherever it goes.
 type origin struct {

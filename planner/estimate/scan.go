@@ -23,6 +23,7 @@ type trial struct {
 	statistics *table.Statistics
 	sample     vector.Batch // the scan's columns
 	stored     *Relation    // before any condition
+	result     *Relation    // after all
 	outcomes   []outcome
 	passed     []int32 // by every condition
 	share      float64
@@ -37,9 +38,18 @@ type outcome struct {
 	share     float64
 }
 
-// Scan estimates the rows of a table that satisfy some conditions,
+// Scan estimates the rows of a table that satisfy its conditions, which must be the same each time,
 // and returns the conditions in the best order to test them.
 func (e *Estimator) Scan(scan *logical.Scan, conditions []expr.Expr) (*Relation, []expr.Expr) {
+	t := e.trials[scan]
+	if t == nil {
+		t = e.try(scan, conditions)
+		e.trials[scan] = t
+	}
+	return t.result, t.ordered()
+}
+
+func (e *Estimator) try(scan *logical.Scan, conditions []expr.Expr) *trial {
 	t := newTrial(scan)
 	t.stored = newRelation(t.statistics.Rows, expr.SetOf(scan.Output...), func(id expr.ColumnID) Column {
 		return e.storedColumn(e.origins[id])
@@ -47,19 +57,19 @@ func (e *Estimator) Scan(scan *logical.Scan, conditions []expr.Expr) (*Relation,
 	for _, condition := range conditions {
 		t.outcomes = append(t.outcomes, outcome{condition: condition, reads: expr.Reads(condition)})
 	}
-	relation := t.stored
+	t.result = t.stored
 	source := e.newSource()
 	for i, column := range scan.Output {
 		o := e.define(column, source)
 		o.table, o.ordinal = scan.Table, scan.Ordinals[i]
 		o.draw.compute = func() *vector.Vector { return t.draw(i, source) }
-		o.width.compute = func() Width { return e.storedWidth(o, relation, len(conditions) > 0) }
+		o.width.compute = func() Width { return e.storedWidth(o, t.result, len(conditions) > 0) }
 	}
 	if len(conditions) > 0 {
 		t.run()
-		relation = newRelation(t.statistics.Rows*t.share, t.stored.Columns, t.column)
+		t.result = newRelation(t.statistics.Rows*t.share, t.stored.Columns, t.column)
 	}
-	return relation, t.ordered()
+	return t
 }
 
 func newTrial(scan *logical.Scan) *trial {

@@ -74,12 +74,15 @@ func buildSide(c physical.Choice) int {
 
 // offerJoins gives the joining's output the best of all ways to join any plans of its inputs.
 func (p *planner) offerJoins(j *joining) {
+	expected := p.held[j.id]
 	for _, l := range j.inputs[left].plans {
 		for _, r := range j.inputs[right].plans {
 			inputs := [2]*step{l, r}
 			p.eachChoice(j, inputs, func(c physical.Choice) {
 				if p.ruleAgainst(j, c, inputs) == allowed && (j.wishes != nil || p.isPromising(j, c, inputs)) {
-					j.output.offer(p.newJoin(j, c, inputs))
+					s := p.newJoin(j, c, inputs)
+					s.relief = s.cost - s.under(expected).cost
+					j.output.offer(s)
 				}
 			})
 		}

@@ -22,8 +22,8 @@ type candidate struct {
 }
 
 // decide explains one join of the final plan. relied says that a later operator counts on where its rows are.
-func (l *lowering) decide(number int, relied bool) *physical.Decision {
-	s := l.solution.joins[number-1]
+func (l *Solution) decide(number int, relied bool) *physical.Decision {
+	s := l.joins[number-1]
 	o := s.op.(*join)
 	d := &physical.Decision{Number: number, Left: o.name(left), Right: o.name(right)}
 	for _, key := range o.Keys {
@@ -41,8 +41,8 @@ func (l *lowering) decide(number int, relied bool) *physical.Decision {
 		}
 	}
 	choose := l.chooserFor(s, relied)
-	if len(l.solution.joins) == 1 {
-		choose = l.solution.chooser
+	if len(l.joins) == 1 {
+		choose = l.chooser
 	}
 	d.Flips = flip.Find(l.Settings, o.choice.Strategy == physical.Broadcast, choose)
 	return d
@@ -50,8 +50,8 @@ func (l *lowering) decide(number int, relied bool) *physical.Decision {
 
 // chooser says how the only join of a query runs under other settings, by planning it again.
 func (s *Solution) chooser(settings options.Values) string {
-	problem := s.problem
-	problem.Settings, problem.held = settings, s.held
+	problem := s.Problem
+	problem.Settings = settings
 	o := Solve(problem).joins[0].op.(*join)
 	return o.strategyLabel(o.choice)
 }
@@ -87,11 +87,9 @@ func (p *planner) chooserFor(chosen *step, relied bool) func(options.Values) str
 
 // rejoin returns a join's plan for another choice, under the tests of the joins above it.
 func (p *planner) rejoin(o *join, c physical.Choice, tests *applied) *step {
-	s := p.newJoin(o.joining, c, o.given)
-	for _, t := range tests.inOrder() {
-		s = cmp.Or(into(s, t), s)
-	}
-	return s
+	s := *p.newJoin(o.joining, c, o.given).under(tests.inOrder())
+	s.relief = 0
+	return &s
 }
 
 // candidates returns each strategy at its best, and the chosen one with each other algorithm.
@@ -113,7 +111,9 @@ func (p *planner) candidates(o *join, tests *applied) []candidate {
 		}
 	}
 	add(o.choice)
-	list[0].Chosen = true
+	if list[0].Chosen = true; o.choice.Strategy == physical.Broadcast {
+		list[0].Remark = p.compareWithThreshold(o.given[buildSide(o.choice)], "<")
+	}
 	usual := p.usualAlgorithm(o.joining)
 	p.eachChoice(o.joining, o.given, func(c physical.Choice) {
 		if c.Algorithm == usual || c.Algorithm == o.choice.Algorithm {
@@ -206,9 +206,6 @@ func (p *planner) compareWithThreshold(s *step, relation string) string {
 // remark returns what is worth knowing about an eligible candidate.
 func (p *planner) remark(s *step) string {
 	o := s.op.(*join)
-	if o.choice.Strategy == physical.Broadcast {
-		return p.compareWithThreshold(o.given[buildSide(o.choice)], "<")
-	}
 	for side, placed := range o.placed(o.choice.On, o.given) {
 		if placed && o.choice.Strategy == physical.HashDistributed {
 			return o.name(side) + " is already hashed on the keys"
@@ -227,7 +224,7 @@ func (o *join) strategyLabel(c physical.Choice) string {
 // label tells a choice from the others that are listed. The side that is built is named only where it moves.
 func (p *planner) label(o *join, c physical.Choice) string {
 	label := o.strategyLabel(c)
-	if c.Strategy == physical.HashDistributed && len(o.Keys) > 1 {
+	if c.Strategy == physical.HashDistributed && len(o.Keys) > 1 && c.Algorithm == p.usualAlgorithm(o.joining) {
 		var names []string
 		for _, column := range p.lookup(o.keys(c.On, left)) {
 			names = append(names, column.Name)

@@ -126,6 +126,14 @@ func onto(s *step, t test) *step {
 	return top.priced()
 }
 
+// under returns a plan with those of some tests that it admits.
+func (s *step) under(tests []test) *step {
+	for _, t := range tests {
+		s = cmp.Or(into(s, t), s)
+	}
+	return s
+}
+
 // passOn applies a test to the only input of s.
 func (s *step) passOn(t test) bool {
 	s.inputs = []*step{onto(s.inputs[0], t)}

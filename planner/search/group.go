@@ -78,6 +78,8 @@ type step struct {
 
 	own, cost    float64 // alone, and with all beneath
 	bytes, moved float64 // likewise
+	// relief is how much of the cost the tests of later joins are expected to save.
+	relief float64
 	// merit counts wishes that the plan grants, such as hints. It outranks cost.
 	merit int
 }
@@ -86,7 +88,7 @@ type step struct {
 func above(input *step, op operator, g *group) *step {
 	return &step{
 		group: g, op: op, inputs: []*step{input}, lies: input.lies, load: input.load, stored: input.stored,
-		rows: input.rows * (g.estimate.Rows / input.estimate.Rows), share: 1, merit: input.merit,
+		rows: input.rows * (g.estimate.Rows / input.estimate.Rows), share: 1, relief: input.relief, merit: input.merit,
 	}
 }
 
@@ -110,7 +112,9 @@ func (s *step) satisfies(required distribution.Required) bool {
 func (s *step) isReplicated() bool { return s.lies.Kind == distribution.Replicated }
 
 // compareSteps orders plans from best to worst.
-func compareSteps(a, b *step) int { return cmp.Or(b.merit-a.merit, cmp.Compare(a.cost, b.cost)) }
+func compareSteps(a, b *step) int {
+	return cmp.Or(b.merit-a.merit, cmp.Compare(a.cost-a.relief, b.cost-b.relief))
+}
 
 // better returns the better plan, or the first if they tie. Either may be nil.
 func better(a, b *step) *step {

@@ -151,8 +151,10 @@ func (o *join) price(s *step) float64 {
 	}
 	s.pieces, s.bytes = probe.pieces, 0
 	for _, f := range o.filters {
-		work.Build += cost.MakeFilter(build.rows)
-		s.bytes += f.bytes(build)
+		if work.Build += cost.MakeFilter(build.rows); f.travelsTo > 0 {
+			work.Build += cost.ShareFilter(build.rows, f.keysIn(build), float64(f.travelsTo))
+			s.bytes += f.bytes(build)
+		}
 	}
 	output := cost.Copy(s.rows, s.weight) + cost.Evaluate(s.rows, len(o.Residual))
 	return cost.Sum(probe.load*work.Probe, cost.Times(o.copies, work.Build), s.load*output, cost.Network(s.bytes))
@@ -179,9 +181,9 @@ func (o *join) lower(l *lowering, s *step, inputs []physical.Operator, at place)
 		lowered.Bytes = f.bytes(s.inputs[build])
 		op.Filters = append(op.Filters, lowered)
 	}
-	if l.solution.held[o.id] = true; !op.Scalar {
-		l.solution.joins = append(l.solution.joins, s)
-		op.Number = len(l.solution.joins)
+	if !op.Scalar {
+		l.joins = append(l.joins, s)
+		op.Number = len(l.joins)
 		op.Decision = sync.OnceValue(func() *physical.Decision { return l.decide(op.Number, at.relied) })
 	}
 	l.settleHints(o)

@@ -12,18 +12,17 @@ import (
 
 // A lowering turns the winning steps into physical operators.
 type lowering struct {
-	*planner
-	solution *Solution
-	filters  map[*runtimeFilter]*physical.RuntimeFilter
-	results  map[*logical.Shared]*physical.Shared
+	*Solution
+	filters map[*runtimeFilter]*physical.RuntimeFilter
+	results map[*logical.Shared]*physical.Shared
 	// unpaid is the cost of shared results just lowered, which their first reader bears.
 	unpaid float64
 }
 
 func newLowering(p *planner) *lowering {
 	return &lowering{
-		planner: p, solution: &Solution{problem: p.Problem, held: map[joinID]bool{}},
-		filters: map[*runtimeFilter]*physical.RuntimeFilter{}, results: map[*logical.Shared]*physical.Shared{},
+		Solution: &Solution{planner: p},
+		filters:  map[*runtimeFilter]*physical.RuntimeFilter{}, results: map[*logical.Shared]*physical.Shared{},
 	}
 }
 

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/minisql/minisql/internal/expr"
@@ -28,17 +29,22 @@ type joinID struct {
 
 // planJoins plans a tree of joins. With an eagerness it may return a second group, whose plans have applied it.
 func (p *planner) planJoins(root logical.Node, d demand, eager *eagerness) (plain, early *group) {
-	p.graphs++
+	if p.met++; p.met > len(p.graphs) {
+		p.graphs = append(p.graphs, joingraph.Build(root, d.columns, &p.maker))
+	}
 	o := &ordering{
-		planner: p, graph: joingraph.Build(root, d.columns, &p.maker), number: p.graphs, demand: d, eager: eager,
+		planner: p, graph: p.graphs[p.met-1], number: p.met, demand: d, eager: eager,
 		plain: map[joingraph.Set]*group{}, early: map[joingraph.Set]*group{}, finished: map[joingraph.Set]bool{},
 	}
 	o.planRelations()
 	o.claimHints()
-	if p.Settings.EnableJoinOptimization {
+	switch {
+	case p.held != nil:
+		o.joinAll(o.heldPairs())
+	case p.Settings.EnableJoinOptimization:
 		o.joinAll(o.graph.Pairs(o.budget()))
 		o.joinGreedily()
-	} else {
+	default:
 		o.joinAll(o.graph.Written)
 	}
 	if early = o.early[o.graph.Whole()]; early != nil && len(early.plans) == 0 {
@@ -61,7 +67,7 @@ func (o *ordering) planRelations() {
 
 // budget is how many pairs are worth trying: more for a query that will take long to run.
 func (o *ordering) budget() int {
-	const fewest, most, costOfPair = 200, 4000, 4e5
+	const fewest, most, costOfPair = 200, 4000, 2e6
 	reading := 0.0
 	for _, g := range o.plain {
 		reading += g.best().cost
@@ -126,17 +132,29 @@ func (o *ordering) largestPieces() (pieces []joingraph.Set) {
 	return pieces
 }
 
-// join offers the plans that join a pair. A pair that is not held still gives its
-// set an estimate, so that figures do not depend on which plans are tried.
+// heldPairs returns the graph's joins that an earlier pass chose, lowest first.
+func (o *ordering) heldPairs() (pairs []joingraph.Pair) {
+	for id := range o.held {
+		if id.graph == o.number {
+			pairs = append(pairs, joingraph.Pair{id.left, id.right})
+		}
+	}
+	slices.SortFunc(pairs, func(a, b joingraph.Pair) int { return cmp.Compare(a[0]|a[1], b[0]|b[1]) })
+	return pairs
+}
+
+// join offers the plans that join a pair. A set keeps its first estimate, whichever pair or pass comes to it later.
 func (o *ordering) join(pair joingraph.Pair) {
 	edge := o.graph.Edge(pair)
 	set, id := edge.Left|edge.Right, joinID{o.number, edge.Left, edge.Right}
 	left, right := o.plain[edge.Left], o.plain[edge.Right]
 	if o.plain[set] == nil {
-		o.plain[set] = o.newJoinGroup(&edge, left, right, o.demand.matching(o.graph.Live(set)))
-	}
-	if o.held != nil && !o.held[id] {
-		return
+		key := joinID{graph: o.number, left: set}
+		if o.joined[key] == nil {
+			o.joined[key] = o.newJoinGroup(&edge, left, right, o.demand.matching(o.graph.Live(set)))
+		}
+		empty := *o.joined[key]
+		o.plain[set] = &empty
 	}
 	o.finish(edge.Left)
 	o.finish(edge.Right)
@@ -162,8 +180,8 @@ func (o *ordering) finish(set joingraph.Set) {
 func (p *planner) dropDear(g *group) {
 	if len(g.plans) > 1 {
 		best := g.best()
-		bound := p.costOfMoving(best) + best.cost
-		g.plans = slices.DeleteFunc(g.plans, func(s *step) bool { return s.cost > bound && best.beats(s) && !s.isReplicated() })
+		bound := p.costOfMoving(best) + best.cost - best.relief
+		g.plans = slices.DeleteFunc(g.plans, func(s *step) bool { return s.cost-s.relief > bound && best.beats(s) && !s.isReplicated() })
 	}
 }
 

@@ -11,13 +11,13 @@
 // probe side down to the scan, and prices them again with fewer rows. So a filter's
 // savings and its bytes take part in the choice of order, side and strategy.
 //
+// A join is chosen before those above it, and so before their filters are known. If
+// they turn out to matter, a second pass keeps the order and chooses again in their light.
+//
 // Last, the winner is lowered to physical operators.
 package search
 
 import (
-	"fmt"
-
-	"github.com/minisql/minisql/catalog/options"
 	"github.com/minisql/minisql/catalog/table"
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/planner/distribution"
@@ -27,62 +27,36 @@ import (
 	"github.com/minisql/minisql/planner/physical"
 )
 
-// Problem is what to plan.
-type Problem struct {
-	Query    *logical.Query
-	Settings options.Values
-	Layout   table.Layout // of the output
-	Imagined map[string]table.Layout
-
-	// held, if set, is the only joins that may be used, and forced is how one of them must run.
-	held   map[joinID]bool
-	forced joinID
-	force  physical.Choice
-}
-
-// Solution is a plan, and what it takes to ask for another like it.
-type Solution struct {
-	Plan    *physical.Plan
-	problem Problem
-	joins   []*step // that are reported, by number from 1
-	held    map[joinID]bool
-}
-
 type planner struct {
 	Problem
 	estimator *estimate.Estimator
 	maker     expr.ColumnMaker // a copy, so that the query's own does not change
-	shared    map[*logical.Shared]*step
 	hints     []*hint
-	graphs    int // how many have been numbered
+	// Every pass meets the same graphs in the same order.
+	graphs []*joingraph.Graph
+	joined map[joinID]*group // each set, named as a left side, without plans
+	pass
 }
 
-// Solve searches for a plan.
-func Solve(problem Problem) *Solution {
-	q := problem.Query
-	p := &planner{Problem: problem, estimator: estimate.New(problem.Settings.Nodes), maker: *q.Maker, hints: readHints(q.Hints)}
+// A pass is one search of the whole query.
+type pass struct {
+	// held, if set, has the only joins that may be used, and the tests that each should expect from above.
+	held map[joinID][]test
+	// forced, if set, is a join that must run in one way.
+	forced joinID
+	force  physical.Choice
+
+	met    int // graphs
+	shared map[*logical.Shared]*step
+	root   *step
+	order  []expr.SortKey // in which the client must merge the root's rows
+}
+
+func (p *planner) search(next pass) pass {
+	p.pass = next
 	p.planShared()
-	root, order := p.planRoot()
-	l := newLowering(p)
-	plan := &physical.Plan{Output: q.Output, Order: order, Nodes: p.Settings.Nodes}
-	plan.Root = l.lower(root, place{relied: p.Layout.Kind == table.Hashed || root.lies.Kind == distribution.Single})
-	plan.Notices = append(append(plan.Notices, q.Notices...), p.hintNotices()...)
-	l.solution.Plan = plan
-	return l.solution
-}
-
-// Force returns the plan in which one join runs another way, and all keep their order.
-func (s *Solution) Force(number int, choice physical.Choice) (*physical.Plan, error) {
-	if number < 1 || number > len(s.joins) {
-		return nil, fmt.Errorf("the plan has no join %d", number)
-	}
-	problem := s.problem
-	problem.held, problem.forced, problem.force = s.held, s.joins[number-1].op.(*join).id, choice
-	forced := Solve(problem)
-	if got := forced.joins[number-1].op.(*join).choice; got.Strategy != choice.Strategy || got.Algorithm != choice.Algorithm {
-		return nil, fmt.Errorf("join %d cannot run as a %s %s join", number, choice.Strategy, choice.Algorithm)
-	}
-	return forced.Plan, nil
+	p.root, p.order = p.planRoot()
+	return p.pass
 }
 
 // A demand is what later operators want of a result. Both sets may hold columns of other results too.
