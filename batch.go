@@ -64,6 +64,8 @@ func (v Vector) Value(row int) any {
 		return nil
 	case column.Type.IsInteger():
 		return column.Words[row]
+	case column.Type.IsFloat():
+		return column.Floats()[row]
 	case column.Type.IsString():
 		return v.Text(row)
 	}

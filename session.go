@@ -3,6 +3,7 @@ package minisql
 import (
 	"context"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/minisql/minisql/catalog/options"
@@ -26,6 +27,7 @@ type Session struct {
 
 	options  *options.Session
 	schema   atomic.Pointer[string] // the default
+	parsed   parseCache
 	workload system.Recent[pastQuery]
 }
 
@@ -78,12 +80,42 @@ func (s *Session) Prepare(statement string) (*Statement, error) {
 }
 
 func (s *Session) prepare(source parser.Source) (_ *Statement, err error) {
+	if statement := s.parsed.find(source); statement != nil {
+		return statement, nil
+	}
 	defer memory.Catch(&err)
 	tree, err := parser.Parse(source)
 	if err != nil {
 		return nil, publish(err)
 	}
-	return &Statement{s, source.Text, tree, parser.CountParameters(source)}, nil
+	statement := &Statement{s, source.Text, tree, parser.CountParameters(source)}
+	s.parsed.add(source, statement)
+	return statement, nil
+}
+
+// A parseCache keeps statements that have parameters, which programs repeat. Parsing is a third of a tiny query's time.
+type parseCache struct {
+	mutex      sync.Mutex
+	statements map[parser.Source]*Statement
+}
+
+func (c *parseCache) find(source parser.Source) *Statement {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.statements[source]
+}
+
+func (c *parseCache) add(source parser.Source, statement *Statement) {
+	const mostStatements, longestText = 128, 4 << 10
+	if statement.parameters == 0 || len(source.Text) > longestText {
+		return
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.statements == nil || len(c.statements) == mostStatements {
+		c.statements = map[parser.Source]*Statement{}
+	}
+	c.statements[source] = statement
 }
 
 // Exec is [Session.Exec] for a prepared statement.

@@ -22,6 +22,9 @@ type Failure struct {
 // Error prints a failure, with a caret under its cause.
 func (p *Printer) Error(failure Failure) {
 	p.progress.stop()
+	if errors.Is(failure.Err, context.Canceled) {
+		p.progress.eraseLine() // of the ^C that the terminal echoed
+	}
 	message, excerpt := failure.describe()
 	if p.Format == JSON && p.endLine(map[string]string{"error": message}) == nil {
 		return

@@ -7,11 +7,13 @@ package render
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/term"
 
@@ -49,6 +51,7 @@ type Printer struct {
 	MaxRows *uint
 
 	results  *bufio.Writer
+	screen   *os.File // where the results go, if that is a terminal
 	remarks  io.Writer
 	progress *progress
 	lineOpen bool // a json line has been written up to the end of its rows
@@ -60,22 +63,35 @@ func NewPrinter(results, remarks *os.File) *Printer {
 	if term.IsTerminal(int(remarks.Fd())) {
 		p.progress.terminal = remarks
 	}
-	p.results = bufio.NewWriterSize(resultStream{results, p.progress, term.IsTerminal(int(results.Fd()))}, 64<<10)
+	p.results = bufio.NewWriterSize(results, 64<<10)
+	if term.IsTerminal(int(results.Fd())) {
+		p.screen = results
+		p.results.Reset(&screenStream{screen: results, progress: p.progress})
+	}
 	return p
 }
 
-// resultStream takes the progress bar off a terminal before results are written there.
-type resultStream struct {
-	file     *os.File
+// A screenStream writes results to a terminal a line at a time, in place of the progress bar.
+// Formats such as CSV leave values unchanged, so it is what keeps them from being obeyed.
+type screenStream struct {
+	screen   *os.File
 	progress *progress
-	terminal bool
+	pending  []byte // an unfinished line
 }
 
-func (s resultStream) Write(data []byte) (int, error) {
-	if s.terminal {
-		s.progress.stop()
+func (s *screenStream) Write(data []byte) (int, error) {
+	s.progress.stop()
+	end := bytes.LastIndexByte(data, '\n') + 1
+	var shown strings.Builder
+	if end > 0 {
+		for line := range strings.Lines(string(s.pending) + string(data[:end])) {
+			shown.WriteString(Visible(strings.TrimSuffix(line, "\n")) + "\n")
+		}
+		s.pending = s.pending[:0]
 	}
-	return s.file.Write(data)
+	s.pending = append(s.pending, data[end:]...)
+	_, err := s.screen.WriteString(shown.String())
+	return len(data), err
 }
 
 // Begin announces a statement, and returns where to report its progress.

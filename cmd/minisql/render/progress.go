@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -53,7 +54,13 @@ func (p *progress) stop() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.bar != nil {
-		_ = p.bar.Clear()
+		p.eraseLine()
 	}
 	p.due, p.bar = time.Time{}, nil
+}
+
+func (p *progress) eraseLine() {
+	if p.terminal != nil {
+		fmt.Fprint(p.terminal, "\r\x1b[K")
+	}
 }

@@ -9,8 +9,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/pkg/twwidth"
 	"github.com/olekukonko/tablewriter/renderer"
 	"github.com/olekukonko/tablewriter/tw"
+	"golang.org/x/term"
 
 	"github.com/minisql/minisql"
 	"github.com/minisql/minisql/internal/human"
@@ -81,11 +83,53 @@ func (p *Printer) table(rows *minisql.Rows) error {
 	if p.Format == Table && rows.Result().Command == "EXPLAIN" {
 		draw = drawStacked
 	}
-	lines, err := draw(rows.Columns(), shown)
-	for _, line := range lines {
-		fmt.Fprintln(p.results, line)
+	from := 0
+	for _, to := range shown.panels(rows.Columns(), p.panelWidth(shown)) {
+		lines, err := draw(rows.Columns()[from:to], shown.columns(from, to))
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(p.results, strings.Join(lines, "\n"))
+		from = to
 	}
-	return err
+	return nil
+}
+
+// panelWidth is the terminal's, if the rows are few enough to be matched up from one panel to the next.
+func (p *Printer) panelWidth(shown excerpt) int {
+	if p.screen != nil && p.Format == Table && len(shown.head)+len(shown.tail) <= defaultMaxRows {
+		if width, _, err := term.GetSize(int(p.screen.Fd())); err == nil && width > 0 {
+			return width
+		}
+	}
+	return math.MaxInt
+}
+
+// panels splits a table that would wrap into several that fit a width, and returns where each one's columns end.
+func (e excerpt) panels(columns []minisql.Column, width int) (ends []int) {
+	const border, padding = 1, 2
+	used, rows := border, slices.Concat(e.head, e.tail)
+	for i, column := range columns {
+		widest := twwidth.Width(Visible(column.Name))
+		for _, row := range rows {
+			widest = max(widest, twwidth.Width(row[i]))
+		}
+		if used+widest+padding+border > width && i > 0 {
+			ends, used = append(ends, i), border
+		}
+		used += widest + padding + border
+	}
+	return append(ends, len(columns))
+}
+
+func (e excerpt) columns(from, to int) excerpt {
+	narrow := func(rows [][]string) (narrowed [][]string) {
+		for _, row := range rows {
+			narrowed = append(narrowed, row[from:to])
+		}
+		return narrowed
+	}
+	return excerpt{narrow(e.head), narrow(e.tail), e.omitted}
 }
 
 func drawBox(columns []minisql.Column, shown excerpt) ([]string, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -70,9 +71,12 @@ func (s *Shell) newEditor() *readline.Shell {
 		completions.PREFIX = word
 		return completions
 	}
-	for _, setting := range []string{"enable-bracketed-paste", "completion-ignore-case"} {
-		editor.Config.Vars[setting] = true
-	}
+	maps.Copy(editor.Config.Vars, map[string]any{
+		"enable-bracketed-paste":       true,
+		"completion-ignore-case":       true,
+		"menu-complete-display-prefix": true,  // list the candidates, rather than pick the first
+		"cursor-position-probe":        false, // a terminal that does not answer would hang the editor
+	})
 	if history, err := openHistory(); err != nil {
 		s.printer.Remark("notice: the history will not be saved: " + err.Error())
 	} else {
