@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
@@ -80,12 +79,11 @@ func (p *Printer) table(rows *minisql.Rows) error {
 	if err := rows.Err(); err != nil {
 		return err
 	}
-	if p.Format == Table && rows.Result().Command == "EXPLAIN" {
-		draw = drawStacked
-	}
-	from := 0
-	for _, to := range shown.panels(rows.Columns(), p.panelWidth(shown)) {
-		lines, err := draw(rows.Columns()[from:to], shown.columns(from, to))
+	columns := rows.Columns()
+	width, repeated := p.panelling(rows.Result(), shown)
+	from := repeated
+	for _, to := range shown.panels(columns, width, repeated) {
+		lines, err := draw(slices.Concat(columns[:repeated], columns[from:to]), shown.columns(repeated, from, to))
 		if err != nil {
 			return err
 		}
@@ -95,71 +93,37 @@ func (p *Printer) table(rows *minisql.Rows) error {
 	return nil
 }
 
-// panelWidth is the terminal's, if the rows are few enough to be matched up from one panel to the next.
-func (p *Printer) panelWidth(shown excerpt) int {
-	if p.screen != nil && p.Format == Table && len(shown.head)+len(shown.tail) <= defaultMaxRows {
+// panelling says how wide a table may be before it is split into panels, and how many of its first columns each repeats.
+func (p *Printer) panelling(result minisql.Result, shown excerpt) (width, repeated int) {
+	switch {
+	case p.Format != Table:
+	case result.Command == "EXPLAIN": // COMPARE, whose first two columns say what was run
+		return human.LineWidth, 2
+	case p.screen != nil && len(shown.head)+len(shown.tail) <= defaultMaxRows: // more could not be matched up by eye
 		if width, _, err := term.GetSize(int(p.screen.Fd())); err == nil && width > 0 {
-			return width
+			return width, 0
 		}
 	}
-	return math.MaxInt
+	return math.MaxInt, 0
 }
 
-// panels splits a table that would wrap into several that fit a width, and returns where each one's columns end.
-func (e excerpt) panels(columns []minisql.Column, width int) (ends []int) {
+// panels returns where each panel's columns end.
+func (e excerpt) panels(columns []minisql.Column, width, repeated int) (ends []int) {
 	const border, padding = 1, 2
-	used, rows := border, slices.Concat(e.head, e.tail)
+	used, margin, rows := border, 0, slices.Concat(e.head, e.tail)
 	for i, column := range columns {
 		widest := twwidth.Width(Visible(column.Name))
 		for _, row := range rows {
 			widest = max(widest, twwidth.Width(row[i]))
 		}
-		if used+widest+padding+border > width && i > 0 {
-			ends, used = append(ends, i), border
+		if i == repeated {
+			margin = used
+		} else if i > repeated && used+widest+padding+border > width {
+			ends, used = append(ends, i), margin
 		}
 		used += widest + padding + border
 	}
 	return append(ends, len(columns))
-}
-
-func (e excerpt) columns(from, to int) excerpt {
-	narrow := func(rows [][]string) (narrowed [][]string) {
-		for _, row := range rows {
-			narrowed = append(narrowed, row[from:to])
-		}
-		return narrowed
-	}
-	return excerpt{narrow(e.head), narrow(e.tail), e.omitted}
-}
-
-func drawBox(columns []minisql.Column, shown excerpt) ([]string, error) {
-	const headerLines = 3
-	lines, err := layOut(renderer.NewBlueprint(), columns, Visible, slices.Concat(shown.head, shown.tail))
-	if err == nil && shown.omitted > 0 {
-		// In a cell, the remark would stretch its column.
-		lines = slices.Insert(lines, headerLines+len(shown.head), "│ "+shown.omission())
-	}
-	return lines, err
-}
-
-// drawStacked keeps EXPLAIN COMPARE within a report's width. It draws a few columns
-// at a time, each time beside the first two, which say what was run.
-func drawStacked(columns []minisql.Column, shown excerpt) (lines []string, err error) {
-	const repeated = 2
-	for from := repeated; from < len(columns); {
-		var part []string
-		to := len(columns)
-		for ; to > from; to-- {
-			if part, err = drawBox(slices.Concat(columns[:repeated], columns[from:to]), shown.columns(repeated, from, to)); err != nil {
-				return nil, err
-			}
-			if to == from+1 || utf8.RuneCountInString(part[0]) <= human.LineWidth {
-				break
-			}
-		}
-		lines, from = append(lines, part...), to
-	}
-	return lines, nil
 }
 
 // columns keeps the first few columns, and a range of the others.
@@ -171,6 +135,16 @@ func (e excerpt) columns(first, from, to int) excerpt {
 		return kept
 	}
 	return excerpt{cut(e.head), cut(e.tail), e.omitted}
+}
+
+func drawBox(columns []minisql.Column, shown excerpt) ([]string, error) {
+	const headerLines = 3
+	lines, err := layOut(renderer.NewBlueprint(), columns, Visible, slices.Concat(shown.head, shown.tail))
+	if err == nil && shown.omitted > 0 {
+		// In a cell, the remark would stretch its column.
+		lines = slices.Insert(lines, headerLines+len(shown.head), "│ "+shown.omission())
+	}
+	return lines, err
 }
 
 func drawMarkdown(columns []minisql.Column, shown excerpt) ([]string, error) {

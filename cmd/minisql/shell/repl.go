@@ -77,6 +77,9 @@ func (s *Shell) newEditor() *readline.Shell {
 		"menu-complete-display-prefix": true,  // list the candidates, rather than pick the first
 		"cursor-position-probe":        false, // a terminal that does not answer would hang the editor
 	})
+	for key, action := range map[string]string{`\M-[A`: "up-line-or-history", `\M-[B`: "down-line-or-history"} {
+		editor.Config.Binds["emacs"][inputrc.Unescape(key)] = inputrc.Bind{Action: action}
+	}
 	if history, err := openHistory(); err != nil {
 		s.printer.Remark("notice: the history will not be saved: " + err.Error())
 	} else {
