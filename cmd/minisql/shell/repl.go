@@ -71,11 +71,13 @@ func (s *Shell) newEditor() *readline.Shell {
 		completions.PREFIX = word
 		return completions
 	}
+	probe, typed := reportsCursor()
+	editor.Keys.Feed(false, []rune(typed)...)
 	maps.Copy(editor.Config.Vars, map[string]any{
 		"enable-bracketed-paste":       true,
 		"completion-ignore-case":       true,
-		"menu-complete-display-prefix": true,  // list the candidates, rather than pick the first
-		"cursor-position-probe":        false, // a terminal that does not answer would hang the editor
+		"menu-complete-display-prefix": true, // list the candidates, rather than pick the first
+		"cursor-position-probe":        probe,
 	})
 	for key, action := range map[string]string{`\M-[A`: "up-line-or-history", `\M-[B`: "down-line-or-history"} {
 		editor.Config.Binds["emacs"][inputrc.Unescape(key)] = inputrc.Bind{Action: action}
