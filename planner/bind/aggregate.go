@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/minisql/minisql/internal/aggregate"
-	"github.com/minisql/minisql/internal/eval"
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/parser/ast"
@@ -111,7 +110,7 @@ func (s scope) invocation(syntax *ast.Call) invocation {
 		in.filter, s.conditional = s.once(s.condition(syntax.Filter, "FILTER")), true
 	}
 	if !isCountOfRows(syntax) {
-		in.args = mapped(s.bindAll(syntax.Args), eval.Fold)
+		in.args = s.bindAll(syntax.Args)
 	}
 	switch {
 	case syntax.WithinGroup == nil:
@@ -151,7 +150,7 @@ func (s scope) ordering(key ast.OrderItem) ordering {
 
 func (in invocation) checkDistinctOrder() {
 	for _, key := range in.order {
-		isArgument := func(arg expr.Expr) bool { return expr.Same(arg, eval.Fold(key.value)) || arg == key.value }
+		isArgument := func(arg expr.Expr) bool { return expr.Same(arg, key.value) }
 		if in.syntax.Distinct && !slices.ContainsFunc(in.args, isArgument) {
 			fail(key.syntax, "in an aggregate with DISTINCT, what ORDER BY sorts by must be an argument")
 		}

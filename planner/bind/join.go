@@ -49,8 +49,9 @@ func (s scope) join(syntax *ast.Join, lateral scope) source {
 	}
 	if how.kind.Pairs() {
 		merged := mapped(keys, func(key usingKey) field { return s.merge(key, syntax.Kind) })
-		joined.fields, joined.tables = append(left.fields, right.fields...), append(left.tables, right.tables...)
-		joined.fields = slices.Insert(joined.fields, 0, merged...)
+		joined = left
+		joined.fields = slices.Insert(append(joined.fields, right.fields...), 0, merged...)
+		joined.tables = append(joined.tables, right.tables...)
 	}
 	joined.node, joined.order = s.withSubqueries(syntax, join), nil
 	return joined

@@ -6,7 +6,6 @@ import (
 
 	"github.com/minisql/minisql/internal/aggregate"
 	"github.com/minisql/minisql/internal/expr"
-	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/parser/ast"
 	"github.com/minisql/minisql/planner/logical"
 )
@@ -20,8 +19,9 @@ type lifter struct {
 }
 
 func (l *lifter) lift(e expr.Expr) expr.Expr {
-	if value := l.fromKey(e); value != nil {
-		return value
+	// A constant that happens to equal a key is still a constant.
+	if i := l.grouping.position(e); i >= 0 && !expr.Reads(e).IsEmpty() {
+		return l.grouping.keys[i].output
 	}
 	switch e := e.(type) {
 	case *expr.Call:
@@ -40,33 +40,6 @@ func (l *lifter) lift(e expr.Expr) expr.Expr {
 		}
 	}
 	return e
-}
-
-// fromKey returns e's value if a key holds it, or nil.
-func (l *lifter) fromKey(e expr.Expr) expr.Expr {
-	g := &l.grouping
-	if i := g.position(e); i >= 0 && !expr.Reads(e).IsEmpty() { // a constant that equals a key is still a constant
-		return g.keys[i].output
-	}
-	// A comparison drops a cast that only widens its operand, so it may hold less than the key does.
-	for _, key := range g.keys {
-		if cast, ok := expr.AsCall(key.value, expr.Cast); ok && widens(cast) && expr.Same(cast.Args[0], e) && l.needsKey(e) {
-			return l.cast(l.term.syntax, key.output, e.Type())
-		}
-	}
-	return nil
-}
-
-// needsKey reports whether e reads a column of the rows that is not itself a key.
-func (l *lifter) needsKey(e expr.Expr) bool {
-	keys := mapped(l.grouping.keys, func(key groupKey) expr.Column { return key.input })
-	return expr.Reads(e).Without(expr.SetOf(keys...)).Intersects(l.input)
-}
-
-// widens reports whether a cast keeps different values apart.
-func widens(cast *expr.Call) bool {
-	from, to := cast.Args[0].Type(), cast.Result
-	return from.IsExact() && to.IsExact() && from.Scale <= to.Scale || from == types.Date && to == types.Timestamp
 }
 
 // dependentKey makes a key of a column whose table's primary key is in every set, which changes no group.
