@@ -125,6 +125,10 @@ type Column struct {
 	runs float64
 	// sourceRows is how many different rows of the column's source are left.
 	sourceRows float64
+	// witnesses are some of its words in sampled rows that passed a scan's conditions.
+	// sampled is how many of the sample's rows would have come this far.
+	witnesses []int64
+	sampled   float64
 	// fixes is the sources in which a value of the column picks out one row.
 	fixes sources
 }
@@ -136,7 +140,7 @@ func (e *Estimator) sourceOf(id expr.ColumnID) sources { return 1 << (e.origins[
 
 // unknown describes a column of which nothing is known but how many values it has.
 func unknown(distinct float64) Column {
-	return Column{Distinct: distinct, domain: distinct, bounds: vector.Unbounded, runs: maxRows, sourceRows: maxRows}
+	return Column{Distinct: distinct, domain: distinct, bounds: vector.Unbounded, runs: maxRows, sourceRows: maxRows, sampled: maxRows}
 }
 
 // Thin returns the estimate of a random share of the relation's rows.
@@ -160,6 +164,7 @@ func (c *Column) thin(rows, share float64) Column {
 	thinned.Distinct = Survivors(c.Distinct, rows*(1-c.Nulls), share)
 	thinned.runs = Survivors(c.runs, rows, share)
 	thinned.sourceRows = Survivors(c.sourceRows, rows, share)
+	thinned.sampled *= share
 	return thinned
 }
 

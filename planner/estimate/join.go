@@ -65,9 +65,25 @@ func chanceOfEqual(a, b *Column) float64 {
 	if !a.isDense() || !b.isDense() {
 		return 1 / max(a.domain, b.domain)
 	}
-	shared := float64(a.bounds.Intersect(b.bounds).Span()) + 1
-	inA, inB := shared/(float64(a.bounds.Span())+1), shared/(float64(b.bounds.Span())+1)
-	return inA * inB / max(1, a.domain*inA, b.domain*inB)
+	shared := a.bounds.Intersect(b.bounds)
+	return a.shareWithin(shared) * b.shareWithin(shared) / max(1, a.domain*a.evenShare(shared), b.domain*b.evenShare(shared))
+}
+
+func (c *Column) evenShare(bounds vector.Bounds) float64 {
+	return (float64(bounds.Span()) + 1) / (float64(c.bounds.Span()) + 1)
+}
+
+// shareWithin returns the share of values that lie where another column's do. Where conditions
+// have left few sampled rows to tell, it leans towards all: people ask about the dates that they have.
+func (c *Column) shareWithin(bounds vector.Bounds) float64 {
+	share := c.evenShare(bounds)
+	if share > 0.5 || bounds.IsEmpty() {
+		return share
+	}
+	if len(c.witnesses) > 0 {
+		share = shareWithin(c.witnesses, bounds)
+	}
+	return min((share*c.sampled+1)/(c.sampled+1), c.domain*c.evenShare(bounds)/c.Distinct)
 }
 
 // pairsOfEqual returns the share of pairs of rows with equal values, allowing for values common on both sides.
@@ -184,6 +200,9 @@ func partner(keys []joingraph.Key, id expr.ColumnID, other *Relation) (column *C
 func (s *joinedSide) column(id expr.ColumnID, source sources, rows float64, keys []joingraph.Key, otherSide *Relation) Column {
 	before := s.Column(id)
 	column := before.thin(s.Rows, s.kept)
+	if s.kept < 0.5 && len(before.witnesses) == 0 { // no sample shows which values the join has picked
+		column.sampled = 0
+	}
 	column.runs *= max(1, rows/max(1, s.Rows*s.kept))
 	if s.byKey && s.keyed == source { // all copies of a source's row match, or none does
 		column.sourceRows = before.sourceRows * s.kept
@@ -205,7 +224,7 @@ func (s *joinedSide) column(id expr.ColumnID, source sources, rows float64, keys
 		column.Distinct = min(column.Distinct, shared, other.Distinct)
 		column.domain = min(before.domain, other.domain)
 		if both := before.bounds.Intersect(other.bounds); !both.IsEmpty() {
-			column.bounds = both
+			column.bounds, column.witnesses = both, nil
 		}
 		if !nullSafe {
 			column.Nulls = 0

@@ -16,7 +16,7 @@ import (
 // show. They are measured on a few real chunks, once for each version of a table.
 
 // measuredChunks is how many chunks stand for a table.
-const measuredChunks = 8
+const measuredChunks = 4
 
 type measurements struct {
 	sync.Mutex
@@ -105,7 +105,7 @@ func someChunks(t *table.Table, ordinal, nodes int) (chunks []*vector.Vector) {
 		generator(0, 0).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	}
 	for run := range slices.Chunk(rows, (len(rows)+nodes-1)/nodes) {
-		if slices.Sort(run); len(chunks) < 4*measuredChunks {
+		if slices.Sort(run); len(chunks) < 8*measuredChunks {
 			chunks = append(chunks, new(vector.Buffer).Gather(values, run))
 		}
 	}

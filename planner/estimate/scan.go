@@ -94,7 +94,9 @@ func (e *Estimator) storedColumn(o *origin) Column {
 	if statistics.Injected {
 		return column
 	}
-	column.Frequent = stored.Frequent
+	if column.Frequent = stored.Frequent; statistics.Sample != nil {
+		column.sampled = float64(statistics.Sample.Rows)
+	}
 	if o.column.ValueType.IsOrdinal() && !stored.Bounds.IsEmpty() {
 		column.bounds = stored.Bounds
 	}
@@ -212,8 +214,15 @@ func (t *trial) column(id expr.ColumnID) Column {
 	values := t.sample.Columns[expr.Position(t.scan.Output, id)]
 	if bounds := t.narrowed(values, id, stored.bounds); bounds != stored.bounds {
 		column.bounds = bounds
-		column.domain = min(column.domain, stored.domain*shareWithin(values, bounds))
+		column.domain = min(column.domain, stored.domain*shareWithin(values.Words, bounds))
 		column.Distinct = min(column.Distinct, column.domain)
+	}
+	if column.bounds != vector.Unbounded {
+		const mostWitnesses = 256
+		for i := 0; i < len(t.passed); i += 1 + len(t.passed)/mostWitnesses {
+			column.witnesses = append(column.witnesses, values.Words[t.passed[i]])
+		}
+		column.sampled = float64(len(t.passed))
 	}
 	if len(t.passed) >= enoughRows || isCensus(t.scan.Table) && len(t.passed) > 0 {
 		t.recount(&column, stored, values)
@@ -248,12 +257,12 @@ func (t *trial) narrowed(values *vector.Vector, id expr.ColumnID, bounds vector.
 	return narrowed
 }
 
-func shareWithin(values *vector.Vector, bounds vector.Bounds) float64 {
+func shareWithin(words []int64, bounds vector.Bounds) float64 {
 	within := 0
-	for _, word := range values.Words {
+	for _, word := range words {
 		within += kernel.Bit(uint64(word-bounds.Min) <= bounds.Span())
 	}
-	return float64(within) / float64(values.Len())
+	return float64(within) / float64(len(words))
 }
 
 // recount finds the shares of NULL and of common values among the rows that pass.

@@ -156,6 +156,18 @@ func (g *group) offer(s *step) {
 
 func (g *group) best() *step { return g.plans[0] }
 
+// mostUseful returns, of the plans that cost about the least, the one that is hashed on the
+// fewest keys. It suits the most groupings, which is the best guess for readers not yet planned.
+func (g *group) mostUseful() *step {
+	useful := g.best()
+	for _, s := range g.plans[1:] {
+		if n := len(s.lies.Keys); s.cost < 1.02*g.best().cost && n > 0 && n < len(useful.lies.Keys) {
+			useful = s
+		}
+	}
+	return useful
+}
+
 // leads reports whether s is worth moving: no better plan of its group has as few rows.
 func (s *step) leads() bool {
 	for _, other := range s.plans {

@@ -153,7 +153,7 @@ func (p *planner) planShared() {
 	p.shared = map[*logical.Shared]*step{}
 	for _, result := range results {
 		columns := read.Intersect(logical.Produces(result.Root))
-		p.shared[result] = p.once(p.plan(result.Root, demand{columns, columns}).best())
+		p.shared[result] = p.once(p.plan(result.Root, demand{columns, columns}).mostUseful())
 	}
 }
 
