@@ -14,7 +14,7 @@ import (
 //	1,000,000 rows · 21 ms · broadcast join · estimated cost 6.1e7 · shuffled 98.7 kB (estimated 98.0 kB)
 func footer(result minisql.Result) string {
 	var parts []string
-	if result.Command != "SELECT" {
+	if result.Command != "SELECT" && result.Command != "EXPLAIN" {
 		parts = append(parts, result.Command)
 	}
 	if result.HasRowCount {
