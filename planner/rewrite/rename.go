@@ -50,9 +50,7 @@ func (r *renamer) node(n logical.Node) logical.Node {
 	logical.EachExpression(n, func(e *expr.Expr) { *e = r.expression(*e) })
 	switch n := n.(type) {
 	case *logical.Project:
-		for i, assignment := range n.Assignments {
-			n.Assignments[i].Column = r.column(assignment.Column)
-		}
+		n.Assignments = r.assignments(n.Assignments)
 	case *logical.Aggregate:
 		n.Keys = distinctColumns(r.columns(n.Keys))
 		for i := range n.Calls {
@@ -87,6 +85,18 @@ func (r *renamer) expression(e expr.Expr) expr.Expr {
 		}
 		return e
 	})
+}
+
+// assignments passes a column on once, even if it now stands for several.
+func (r *renamer) assignments(all []expr.Assignment) (renamed []expr.Assignment) {
+	var produced expr.ColumnSet
+	for _, assignment := range all {
+		if assignment.Column = r.column(assignment.Column); !produced.Has(assignment.Column.ID) {
+			produced.Add(assignment.Column.ID)
+			renamed = append(renamed, assignment)
+		}
+	}
+	return renamed
 }
 
 func (r *renamer) call(call *expr.Aggregate) {

@@ -7,3 +7,7 @@ SELECT k, var_pop(x), var_samp(x), covar_pop(x, x), approx_count_distinct(x) FRO
 --> 1|1|2|1|2
 --> 2|0|NULL|0|1
 --> 3|NULL|NULL|NULL|0
+
+-- Two counts become one, beneath a projection that passed both on.
+SELECT count(*), 1, count(k) FROM spread;
+--> 4|1|4
