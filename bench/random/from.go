@@ -37,7 +37,7 @@ func (g *generator) from(outer []column) (*node, scope) {
 
 func (g *generator) joins(outer []column) (*node, []column) {
 	joined, columns := g.relation(outer)
-	for g.oneIn(2) && g.spend() {
+	for (g.oneIn(2) || g.manyJoins && !g.oneIn(3)) && g.spend() {
 		joined, columns = g.join(joined, columns, outer)
 	}
 	return joined, columns
@@ -61,7 +61,7 @@ func (g *generator) join(left *node, leftColumns, outer []column) (*node, []colu
 		right, rightColumns = g.relation(outer)
 	}
 	columns := slices.Concat(leftColumns, rightColumns)
-	if g.oneIn(12) {
+	if g.oneIn(12) && !g.manyJoins {
 		return build(relation, "@ CROSS JOIN @", left, right), columns
 	}
 	condition := g.joinCondition(leftColumns, rightColumns, scope{columns: columns, outer: outer})
@@ -69,7 +69,11 @@ func (g *generator) join(left *node, leftColumns, outer []column) (*node, []colu
 }
 
 func (g *generator) joinCondition(left, right []column, s scope) *node {
-	switch g.IntN(12) {
+	choice := g.IntN(12)
+	if g.manyJoins {
+		choice += 2
+	}
+	switch choice {
 	case 0:
 		return g.expression(boolean, s, 2)
 	case 1:
@@ -103,7 +107,10 @@ func (g *generator) link(left, right []column) *node {
 		}
 		return c.node()
 	}
-	operator := g.choose("{=|=|=|=|=|=|=|=|=|=|IS NOT DISTINCT FROM|<|>=|<>}")
+	operator := words("=")
+	if !g.manyJoins && g.oneIn(3) || g.oneIn(12) {
+		operator = g.choose("{IS NOT DISTINCT FROM|<|>=|<>}")
+	}
 	return build(boolean, "(@ @ @)", side(a), operator, side(pick(g.dice, partners...)))
 }
 
@@ -123,12 +130,15 @@ func (g *generator) relation(outer []column) (*node, []column) {
 
 func (g *generator) source() source {
 	t := pick(g.dice, g.world.tables[g.IntN(2):]...)
-	chosen := source{t.name, t.columns, len(t.rows)}
+	chosen := source{t.name, t.columns, t.size()}
+	if g.manyJoins && chosen.weight < 20 { // on equalities, so that each row finds only a few partners
+		chosen.weight = min(chosen.weight, 5)
+	}
 	if len(g.shared) > 0 && !g.oneIn(3) {
 		chosen = pick(g.dice, g.shared...)
 	}
-	if tiny := g.world.tables[0]; g.weight*chosen.weight > maxWeight {
-		chosen = source{tiny.name, tiny.columns, len(tiny.rows)}
+	if tiny := g.world.tables[0]; g.weight*chosen.weight > max(maxWeight, 16*g.world.tables[len(g.world.tables)-1].size()) {
+		chosen = source{tiny.name, tiny.columns, tiny.size()}
 	}
 	g.weight *= max(chosen.weight, 1)
 	return chosen

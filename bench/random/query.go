@@ -15,16 +15,34 @@ type generator struct {
 	fuel   int      // how many more joins and subqueries it may add
 	// weight is the product of the sizes of all tables used so far, which bounds the work of any plan.
 	weight int
+	// manyJoins makes the query like a report's, which gives the planner most to choose from.
+	manyJoins bool
 	// setOperations counts the correlated ones that it is inside.
 	setOperations int
 }
 
 func newQuery(d dice, w world) *node {
 	g := &generator{dice: d, world: w, fuel: pick(d, 1, 2, 2, 3, 3, 4, 6), weight: 1}
+	if g.manyJoins = g.oneIn(3); g.manyJoins {
+		g.fuel += 2
+	}
+	if kinds := g.someKinds(); w.tables[len(w.tables)-1].copies > 0 {
+		return g.digest(kinds)
+	}
 	if g.oneIn(6) { // nothing may compare an inexact value, so only the outermost SELECT has any
 		return g.selection(append(g.someKinds(), inexact), nil)
 	}
 	return g.query(g.someKinds(), nil)
+}
+
+// digest sums up a result that may be too large to compare row by row.
+func (g *generator) digest(kinds []kind) *node {
+	from, columns := g.derived(g.newColumns(kinds), nil)
+	items := "count(*), sum(" + columns[0].name + ")"
+	for _, c := range columns {
+		items += fmt.Sprintf(", count(%[1]s), count(DISTINCT %[1]s)", c.name)
+	}
+	return build(queryOf(nil), "SELECT "+items+" FROM @", from)
 }
 
 // spend reports whether the query may grow.

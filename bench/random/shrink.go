@@ -130,6 +130,15 @@ func (t table) smaller() (tables []table) {
 		plain.layout, plain.inserts = "RANDOMLY", 1
 		tables = append(tables, plain)
 	}
+	if plain := t; t.copies > 0 {
+		plain.copies /= 4
+		tables = append(tables, plain)
+	}
+	for i := range t.changes {
+		unchanged := t
+		unchanged.changes = without(t.changes, i, i+1)
+		tables = append(tables, unchanged)
+	}
 	for i := range t.columns {
 		narrower := t
 		narrower.columns, narrower.rows = without(t.columns, i, i+1), nil

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/minisql/minisql/catalog/options"
 )
 
 // world is a cluster and its tables.
@@ -21,7 +19,11 @@ type table struct {
 	rows    [][]string // literals
 	layout  string
 	inserts int // how many statements bring the rows, so that a table has several chunks
+	copies  int // of the rows, added with other integers, to reach the paths that only large inputs take
+	changes []string
 }
+
+func (t table) size() int { return len(t.rows) * (1 + t.copies) }
 
 type column struct {
 	name string
@@ -45,6 +47,9 @@ func newWorld(d dice) world {
 	for i, rows := range []int{pick(d, 0, 1, 2, 2, 3), d.between(2, 7), d.between(5, 10), d.between(6, 16), d.between(large/2, large)} {
 		w.tables = append(w.tables, newTable(d, string(rune('p'+i)), rows))
 	}
+	if last := &w.tables[len(w.tables)-1]; d.oneIn(12) && last.columns[0].constraint == "" {
+		last.columns[0].sqlType, last.copies = "BIGINT", pick(d, 20_000, 150_000)/len(last.rows)
+	}
 	return w
 }
 
@@ -63,9 +68,16 @@ func newTable(d dice, name string, rows int) table {
 			t.rows[row] = append(t.rows[row], value)
 		}
 	}
+	t.changes = distinct(d, pick(d, 0, 0, 1, 2), changes)
 	keys := distinct(d, 2, t.columns)
 	t.layout = pick(d, "RANDOMLY", "RANDOMLY", "REPLICATED", "BY (a)", "BY (b)", "BY ("+keys[0].name+")", "BY ("+keys[0].name+", "+keys[1].name+")")
 	return t
+}
+
+// changes move rows between nodes, and outdate what is known of a table.
+var changes = []string{
+	"DELETE FROM %s WHERE b = 1", "DELETE FROM %s WHERE a > 3 AND b < 1",
+	"UPDATE %s SET b = b + 3 WHERE a < 2", "UPDATE %s SET b = coalesce(b, 0) / 2", "UPDATE %s SET b = a %% 5 WHERE a > 0",
 }
 
 // columnValues may have no NULLs, some or only those; few values or many; and a hot one.
@@ -143,56 +155,39 @@ func day(n int) string {
 func (w world) script(withLayouts bool) string {
 	var script strings.Builder
 	for _, t := range w.tables {
-		var definitions []string
-		for _, c := range t.columns {
-			definitions = append(definitions, strings.TrimSpace(c.name+" "+c.sqlType+" "+c.constraint))
-		}
-		fmt.Fprintf(&script, "CREATE TABLE %s (%s)", t.name, strings.Join(definitions, ", "))
-		if withLayouts && t.layout != "RANDOMLY" {
-			script.WriteString(" DISTRIBUTED " + t.layout)
-		}
-		script.WriteString(";\n")
-		for rows := range slices.Chunk(t.rows, len(t.rows)/t.inserts+1) {
-			var tuples []string
-			for _, row := range rows {
-				tuples = append(tuples, "("+strings.Join(row, ", ")+")")
-			}
-			fmt.Fprintf(&script, "INSERT INTO %s VALUES %s;\n", t.name, strings.Join(tuples, ", "))
+		for _, statement := range append([]string{t.definition(withLayouts)}, t.writes()...) {
+			script.WriteString(statement + ";\n")
 		}
 	}
 	return script.String()
 }
 
-// setting is a way to run a query.
-type setting struct {
-	options []string
-	stress  options.Stress
-}
-
-var optionChoices = []string{
-	"threads = 3", "threads = 2", "broadcast_threshold = 5", "broadcast_factor = 0", "broadcast_factor = 1000",
-	"broadcast_memory_limit = '1B'", "broadcast_memory_limit = '100B'", "slice_target = 1000", "enable_join_cache = true",
-	"enable_broadcast_join = false", "enable_hashjoin = false", "enable_nestedloopjoin = false", "enable_hash_single_key = false",
-	"enable_join_optimization = false", "enable_runtime_filter = false", "enable_eager_aggregation = false", "enable_skew_join = false",
-}
-
-func newSetting(d dice) setting {
-	if d.oneIn(4) {
-		return setting{stress: options.Stress{VerifyPlans: true}}
+func (t table) definition(withLayout bool) string {
+	var columns []string
+	for _, c := range t.columns {
+		columns = append(columns, strings.TrimSpace(c.name+" "+c.sqlType+" "+c.constraint))
 	}
-	buildSide := d.IntN(4)
-	return setting{distinct(d, d.IntN(4), optionChoices), options.Stress{
-		VerifyPlans: true, MinimalRewrites: d.oneIn(8), BatchRows: pick(d, 0, 0, 3, 64),
-		Strategy:  pick(d, "", "", "broadcast", "hash-distributed", "hash-distributed", "remote"),
-		Algorithm: pick(d, "", "", "", "hash", "merge", "nested-loop"),
-		BuildLeft: buildSide == 0, BuildRight: buildSide == 1,
-		AlwaysFilter: d.oneIn(2), AlwaysAggregateEagerly: d.oneIn(2), AlwaysSkew: d.oneIn(3),
-	}}
+	statement := fmt.Sprintf("CREATE TABLE %s (%s)", t.name, strings.Join(columns, ", "))
+	if withLayout && t.layout != "RANDOMLY" {
+		statement += " DISTRIBUTED " + t.layout
+	}
+	return statement
 }
 
-func (s setting) script() (script string) {
-	for _, option := range s.options {
-		script += "SET " + option + ";\n"
+func (t table) writes() (statements []string) {
+	for rows := range slices.Chunk(t.rows, len(t.rows)/t.inserts+1) {
+		var tuples []string
+		for _, row := range rows {
+			tuples = append(tuples, "("+strings.Join(row, ", ")+")")
+		}
+		statements = append(statements, fmt.Sprintf("INSERT INTO %s VALUES %s", t.name, strings.Join(tuples, ", ")))
 	}
-	return script
+	if t.copies > 0 {
+		statements = append(statements, fmt.Sprintf("INSERT INTO %[1]s SELECT a + i * %[2]d, %[1]s.* EXCLUDE (a) "+
+			"FROM %[1]s, generate_series(1, %[3]d) AS g(i)", t.name, len(t.rows), t.copies))
+	}
+	for _, change := range t.changes {
+		statements = append(statements, fmt.Sprintf(change, t.name))
+	}
+	return statements
 }
