@@ -48,7 +48,7 @@ func (s *Session) execute(ctx context.Context, text string, sink sink, body func
 	x.result.Stats.Elapsed = time.Since(started)
 	s.record(text, started, x.result, err)
 	if err != nil {
-		return Result{}, publish(err)
+		return Result{}, exported(err)
 	}
 	if trace.Done != nil {
 		trace.Done(x.result)

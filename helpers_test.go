@@ -32,9 +32,9 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func execute(t testing.TB, session *minisql.Session, script string, args ...any) minisql.Result {
+func execute(t testing.TB, session *minisql.Session, script string) minisql.Result {
 	t.Helper()
-	result, err := session.Exec(t.Context(), script, args...)
+	result, err := session.Exec(t.Context(), script)
 	if err != nil {
 		t.Fatalf("%s: %v", script, err)
 	}

@@ -32,9 +32,16 @@ type pastQuery struct {
 	schema     string
 }
 
-// remember adds a query to the session's workload.
+// remember adds a query to the session's workload, unless it is so large that a thousand like it would be a leak.
 func (x *execution) remember(query *ast.Query) {
-	x.session.workload.Add(pastQuery{query, x.parameters, x.schema})
+	const mostBytes = 32 << 10
+	bytes := len(x.text)
+	for _, parameter := range x.parameters {
+		bytes += len(parameter.Text)
+	}
+	if bytes <= mostBytes {
+		x.session.workload.Add(pastQuery{query, x.parameters, x.schema})
+	}
 }
 
 // logicalPlanOfPast is [execution.logicalPlan] for one of the session's workload, on today's tables.

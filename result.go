@@ -112,8 +112,8 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.cause }
 
-// publish gives an error's position in the form that callers can read.
-func publish(err error) error {
+// exported gives an error's position in the form that callers can read.
+func exported(err error) error {
 	if placed, ok := errors.AsType[*diag.Error](err); ok && placed.Pos != (diag.Pos{}) {
 		return &Error{placed.Pos.Line, placed.Pos.Column, placed.Message, placed.Unwrap()}
 	}

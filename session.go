@@ -86,7 +86,7 @@ func (s *Session) prepare(source parser.Source) (_ *Statement, err error) {
 	defer memory.Catch(&err)
 	tree, err := parser.Parse(source)
 	if err != nil {
-		return nil, publish(err)
+		return nil, exported(err)
 	}
 	statement := &Statement{s, source.Text, tree, parser.CountParameters(source)}
 	s.parsed.add(source, statement)

@@ -82,7 +82,7 @@ func (s *Shell) include(ctx context.Context, path string) error {
 }
 
 func unquote(argument string) string {
-	if last := len(argument) - 1; last > 1 && argument[0] == argument[last] && strings.Contains(`'"`, argument[:1]) {
+	if last := len(argument) - 1; last > 1 && argument[0] == argument[last] && strings.ContainsAny(argument[:1], `'"`) {
 		return argument[1:last]
 	}
 	return argument
