@@ -11,7 +11,10 @@ func TestRowEstimates(t *testing.T) {
 	c := newCluster(t, 8)
 	c.schema = "tpch_sf0_01"
 	c.create("twins", random, 50000, "i % 100 AS a, i % 100 AS b, CASE WHEN i % 4 = 0 THEN i END AS sparse, CASE WHEN i % 2 = 0 THEN 0 ELSE i END AS hot")
+	c.create("calendar", random, 70000, "i AS day, i / 90 AS quarter")
+	c.create("sales", random, 30000, "36000 + i % 1800 AS day")
 	for _, sql := range []string{
+		"SELECT * FROM sales JOIN calendar USING (day) WHERE quarter BETWEEN 405 AND 406",
 		"SELECT * FROM twins WHERE a < 10 AND b < 10",
 		"SELECT DISTINCT a, b FROM twins",
 		"SELECT * FROM twins WHERE sparse IS NULL",
@@ -27,8 +30,8 @@ func TestRowEstimates(t *testing.T) {
 		"SELECT l_orderkey FROM lineitem GROUP BY l_orderkey HAVING sum(l_quantity) > 100",
 	} {
 		plan := c.plan(sql)
-		if estimated, real := plan.Root.Info().Estimate.Rows, float64(c.run(plan).ResultRows); !within(1.5, estimated, real) {
-			t.Errorf("%s: estimated %.0f rows, and got %.0f", sql, estimated, real)
+		if estimated, actual := plan.Root.Info().Estimate.Rows, float64(c.run(plan).ResultRows); !within(1.5, estimated, actual) {
+			t.Errorf("%s: estimated %.0f rows, and got %.0f", sql, estimated, actual)
 		}
 	}
 }
@@ -45,8 +48,8 @@ func TestBytesOfUnfilteredJoinsAreWithinATenth(t *testing.T) {
 			c.create("b", random, rows, "i AS k, "+payload+" AS w")
 			for _, setting := range []string{"broadcast_factor=0", "enable_broadcast_join=false"} {
 				plan := c.with(setting).plan("SELECT * FROM a JOIN b USING (k)")
-				if estimated, real := estimatedBytes(plan), float64(c.run(plan).ShuffledBytes()); !within(1.1, estimated, real) {
-					t.Errorf("%d rows of %s on %d nodes, %s: estimated %.0f bytes, and moved %.0f", rows, payload, c.settings.Nodes, setting, estimated, real)
+				if estimated, actual := estimatedBytes(plan), float64(c.run(plan).ShuffledBytes()); !within(1.1, estimated, actual) {
+					t.Errorf("%d rows of %s on %d nodes, %s: estimated %.0f bytes, and moved %.0f", rows, payload, c.settings.Nodes, setting, estimated, actual)
 				}
 			}
 		}

@@ -37,10 +37,18 @@ func Find(settings options.Values, isBroadcast bool, choose func(options.Values)
 	if settings.Nodes == 1 {
 		return nil
 	}
-	factor := dial{"broadcast_factor", factorPosition(settings.BroadcastFactor), func(v *options.Values, at int64) { v.BroadcastFactor = factorAt(at) }, factorAt, true}
-	threshold := dial{"broadcast_threshold", settings.BroadcastThreshold, func(v *options.Values, at int64) { v.BroadcastThreshold = at }, whole, false}
-	nodes := dial{"nodes", int64(settings.Nodes), func(v *options.Values, at int64) { v.Nodes = int(at) }, whole, false}
-
+	factor := dial{
+		name: "broadcast_factor", position: factorPosition(settings.BroadcastFactor), value: factorAt, continuous: true,
+		set: func(v *options.Values, at int64) { v.BroadcastFactor = factorAt(at) },
+	}
+	threshold := dial{
+		name: "broadcast_threshold", position: settings.BroadcastThreshold, value: whole,
+		set: func(v *options.Values, at int64) { v.BroadcastThreshold = at },
+	}
+	nodes := dial{
+		name: "nodes", position: int64(settings.Nodes), value: whole,
+		set: func(v *options.Values, at int64) { v.Nodes = int(at) },
+	}
 	f := finder{settings: settings, choose: choose, current: choose(settings)}
 	if isBroadcast {
 		f.turn(factor, factorPosition(math.MaxFloat64))

@@ -28,7 +28,7 @@ func (p *planner) newGrouping(keys []expr.Column, calls []expr.Aggregate, partia
 	return g
 }
 
-// demand returns what the grouping wants of its input, given what is wanted of it.
+// demand returns what the grouping wants of its input.
 func (o *grouping) demand() demand {
 	keys := expr.SetOf(o.keys...)
 	return demand{keys.Union(arguments(o.calls)), keys}

@@ -135,6 +135,9 @@ func (p *planner) algorithms(j *joining) []physical.Algorithm {
 
 var allAlgorithms = []physical.Algorithm{physical.Hash, physical.Merge, physical.NestedLoop}
 
+// mostSingleKeys is how many of a long list of keys are tried alone, for a distribution or a filter.
+const mostSingleKeys = 8
+
 // placements returns the lists of keys on which rows might be hashed: those on which a side already is, all, and each.
 func (p *planner) placements(j *joining, inputs [2]*step) (lists [][]int) {
 	if len(j.Keys) == 0 || p.Settings.Nodes == 1 {
@@ -150,7 +153,7 @@ func (p *planner) placements(j *joining, inputs [2]*step) (lists [][]int) {
 	if len(all) > 1 {
 		add(j.placement(inputs[left], left))
 		add(j.placement(inputs[right], right))
-		for i := 0; i < len(all) && p.Settings.EnableHashSingleKey; i++ {
+		for i := 0; i < min(len(all), mostSingleKeys) && p.Settings.EnableHashSingleKey; i++ {
 			add(all[i : i+1])
 		}
 	}

@@ -2,15 +2,10 @@ package search
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/minisql/minisql/catalog/options"
 	"github.com/minisql/minisql/internal/expr"
-	"github.com/minisql/minisql/planner/distribution"
 	"github.com/minisql/minisql/planner/flip"
 	"github.com/minisql/minisql/planner/physical"
 )
@@ -22,14 +17,14 @@ type candidate struct {
 }
 
 // decide explains one join of the final plan. relied says that a later operator counts on where its rows are.
-func (l *Solution) decide(number int, relied bool) *physical.Decision {
-	s := l.joins[number-1]
-	o := s.op.(*join)
+func (s *Solution) decide(number int, relied bool) *physical.Decision {
+	joined := s.joins[number-1]
+	o := joined.op.(*join)
 	d := &physical.Decision{Number: number, Left: o.name(left), Right: o.name(right)}
 	for _, key := range o.Keys {
-		d.Keys = append(d.Keys, [2]expr.Column{l.estimator.Lookup(key.Left), l.estimator.Lookup(key.Right)})
+		d.Keys = append(d.Keys, [2]expr.Column{s.estimator.Lookup(key.Left), s.estimator.Lookup(key.Right)})
 	}
-	for _, c := range l.candidates(o, s.tests) {
+	for _, c := range s.candidates(o, joined.tests) {
 		d.Candidates = append(d.Candidates, c.Candidate)
 	}
 	if chosen := &d.Candidates[0]; len(d.Candidates) > 1 && d.Candidates[1].Barred == "" && d.Candidates[1].Cost < chosen.Cost {
@@ -40,11 +35,11 @@ func (l *Solution) decide(number int, relied bool) *physical.Decision {
 			chosen.Remark = "it was the cheapest before later joins' filters were known"
 		}
 	}
-	choose := l.chooserFor(s, relied)
-	if len(l.joins) == 1 {
-		choose = l.chooser
+	choose := s.chooserFor(joined, relied)
+	if len(s.joins) == 1 {
+		choose = s.chooser
 	}
-	d.Flips = flip.Find(l.Settings, o.choice.Strategy == physical.Broadcast, choose)
+	d.Flips = flip.Find(s.Settings, o.choice.Strategy == physical.Broadcast, choose)
 	return d
 }
 
@@ -148,124 +143,4 @@ func (p *planner) missingPlacements(o *join, list []candidate) (missing []candid
 		missing = append(missing, candidate{Candidate: c})
 	}
 	return missing
-}
-
-func (o *join) whyNotColocated() string {
-	for side, s := range o.given {
-		switch {
-		case s.isReplicated():
-			return o.name(side) + " is replicated"
-		case s.lies.Kind == distribution.Single:
-			return o.name(side) + " is on one node"
-		case o.placement(s, side) != nil:
-		case isRandomTable(s):
-			return o.name(side) + " is distributed randomly"
-		default:
-			return o.name(side) + " is not hashed on the join's keys"
-		}
-	}
-	return "the two sides are hashed on different keys"
-}
-
-func isRandomTable(s *step) bool {
-	op, ok := s.op.(*scan)
-	return ok && op.random
-}
-
-func (p *planner) describe(r rule, o *join, c physical.Choice) string {
-	side := buildSide(c)
-	if c.Strategy == physical.Reference {
-		side = slices.IndexFunc(o.given[:], (*step).isReplicated)
-	}
-	switch r {
-	case scalarIsSent:
-		return "a subquery's one value is always sent to the other side"
-	case needsEquality:
-		return "the join has no equality"
-	case algorithmIsOff:
-		return "enable_" + strings.ReplaceAll(c.Algorithm.String(), "-", "") + "join is off"
-	case loopIsNotHashed:
-		return "a nested loop is never hash-distributed"
-	case nothingReplicated:
-		return "neither side is replicated"
-	case mayNotCopy:
-		return fmt.Sprintf("copies of %s would repeat rows of this %s join", o.name(side), o.Kind)
-	case alreadyEverywhere:
-		return o.name(side) + " is already on every node"
-	case broadcastIsOff:
-		return "enable_broadcast_join is off"
-	default:
-		return p.compareWithThreshold(o.given[side], "≥")
-	}
-}
-
-func (p *planner) compareWithThreshold(s *step, relation string) string {
-	return fmt.Sprintf("%s rows %s broadcast_threshold %s", humanize.Commaf(shownRows(s)), relation, humanize.Comma(p.Settings.BroadcastThreshold))
-}
-
-// remark returns what is worth knowing about an eligible candidate.
-func (p *planner) remark(s *step) string {
-	o := s.op.(*join)
-	for side, placed := range o.placed(o.choice.On, o.given) {
-		if placed && o.choice.Strategy == physical.HashDistributed {
-			return o.name(side) + " is already hashed on the keys"
-		}
-	}
-	return ""
-}
-
-func (o *join) strategyLabel(c physical.Choice) string {
-	if c.Strategy == physical.Broadcast {
-		return "broadcast " + o.name(buildSide(c))
-	}
-	return c.Strategy.String()
-}
-
-// label tells a choice from the others that are listed. The side that is built is named only where it moves.
-func (p *planner) label(o *join, c physical.Choice) string {
-	label := o.strategyLabel(c)
-	if c.Strategy == physical.HashDistributed && len(o.Keys) > 1 && c.Algorithm == p.usualAlgorithm(o.joining) {
-		var names []string
-		for _, column := range p.lookup(o.keys(c.On, left)) {
-			names = append(names, column.Name)
-		}
-		label += " on " + strings.Join(names, ", ")
-	}
-	if c.Algorithm != physical.Hash && len(o.Keys) > 0 || c.Algorithm != physical.NestedLoop && len(o.Keys) == 0 {
-		label += " (" + c.Algorithm.String() + ")"
-	}
-	return label
-}
-
-// name returns what a side is called: its table, or the first few of its tables.
-func (o *join) name(side int) string {
-	const mostNames = 3
-	var names [2][]string
-	for i, s := range o.given {
-		names[i] = sources(s, nil, mostNames+1)
-		if len(names[i]) > mostNames {
-			names[i][mostNames] = "…"
-		}
-	}
-	name := strings.Join(names[side], "+")
-	if slices.Equal(names[left], names[right]) {
-		name += [...]string{" (left)", " (right)"}[side]
-	}
-	return name
-}
-
-// sources appends the names of what a plan reads, up to a limit.
-func sources(s *step, names []string, limit int) []string {
-	switch op := s.op.(type) {
-	case *scan:
-		return append(names, cmp.Or(op.Alias, op.Table.Name))
-	case *generator:
-		return append(names, op.name)
-	}
-	for _, input := range s.inputs {
-		if len(names) < limit {
-			names = sources(input, names, limit)
-		}
-	}
-	return names
 }

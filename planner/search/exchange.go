@@ -38,7 +38,7 @@ func (p *planner) bringTogether(s *step, keys []expr.Column, output *group) []*s
 	ways := []*step{p.shuffle(s, ids, skew{})}
 	var useful []expr.ColumnID
 	for i, id := range ids {
-		if len(ids) > 1 && output.placing.Has(id) {
+		if len(ids) > 1 && output.placing.Has(id) && len(useful) < mostSingleKeys {
 			ways, useful = append(ways, p.shuffle(s, ids[i:i+1], skew{})), append(useful, id)
 		}
 	}

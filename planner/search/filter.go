@@ -263,7 +263,7 @@ func (p *planner) offersTo(j *joining, probe int) []offer {
 	}
 	j.weighed = true
 	strict := slices.DeleteFunc(j.allKeys(), func(i int) bool { return j.Keys[i].NullSafe })
-	for i := range strict {
+	for i := range min(len(strict), mostSingleKeys) {
 		p.addOffers(j, strict[i:i+1])
 	}
 	for _, offers := range j.offers {

@@ -191,6 +191,7 @@ func (o *ordering) earlyGroup(set joingraph.Set) *group {
 	if o.early[set] == nil {
 		plain := o.plain[set]
 		o.early[set] = o.newGroup(plain.estimate.Beside(o.eager.outputs()), plain.equal, o.eager.after.matching(o.graph.Live(set)))
+		o.early[set].scalar = plain.scalar
 	}
 	return o.early[set]
 }
