@@ -72,6 +72,8 @@ func TestCSV(t *testing.T) {
 	for _, r := range []reading{
 		{"a,b\n\"\",\n\"x\"\"\ny\",5\" pipe\n", "", "a VARCHAR, b VARCHAR: |NULL; x\"\ny|5\" pipe", ""},
 		{`a,b` + "\n" + `"x\"y\\",1`, `escape=\`, `a VARCHAR, b BIGINT: x"y\|1`, ""},
+		{`"a","b"` + "\n" + `"x",""` + "\n" + `"y","z"`, "", "a VARCHAR, b VARCHAR: x|NULL; y|z", ""},
+		{"People,\na,b\nx,y\n", "", "a VARCHAR, b VARCHAR: x|y", "skipped as a title"},
 		{"a,A,\n1,2,3\n", "", "a BIGINT, A_2 BIGINT, column3 BIGINT: 1|2|3", ""},
 		{"1,x\n2,y\n", "", "column1 BIGINT, column2 VARCHAR: 1|x; 2|y", "line 1 was read as a row"},
 		{"a,b\nx,y\n", "header=false", "column1 VARCHAR, column2 VARCHAR: a|b; x|y", ""},

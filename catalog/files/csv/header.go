@@ -27,8 +27,11 @@ func (s *sample) firstRow(hints Hints) int {
 		return first
 	case len(s.records) == first+1 || slices.ContainsFunc(header.fields, text.IsValue) || header.filled() < s.width-1:
 		return 0
-	case header.line > above.endLine || above.filled() == 1 && (s.width > 2 || strings.Contains(strings.Join(above.fields, ""), " ")) && !header.spaced:
-		return first // over a table of text, where only its form sets a title apart
+	}
+	// Over a table of text, only its form sets a title apart. One word over two fields may head a single column.
+	isOneWord := len(above.fields) == 1 && !strings.Contains(above.fields[0], " ")
+	if header.line > above.endLine || above.filled() == 1 && !header.spaced && (s.width > 2 || !isOneWord) {
+		return first
 	}
 	return 0
 }

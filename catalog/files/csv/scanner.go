@@ -103,6 +103,9 @@ func (s *scanner) quoted() (text.Cell, error) {
 		return text.Cell{}, text.LineError(s.line,
 			`text follows a closing quote; double any quote inside a value, or set escape => '\' or quote => ''`)
 	}
+	if s.AllQuoted && end == start {
+		return text.Cell{Start: uint32(start - 1), End: uint32(end + 1), Kind: text.Null}, nil
+	}
 	if content := s.data[start:end]; find(content, '\n', '\r', '\r') < len(content) {
 		s.line += text.CountLines(content)
 	}

@@ -25,6 +25,7 @@ type Dialect struct {
 	Comment          byte   // starts a line that is no record
 	Null             string // the unquoted text that means NULL, besides none
 	Padded           bool   // spaces around fields are no part of them
+	AllQuoted        bool   // every field is quoted, so "" is the only way to spell NULL
 }
 
 // Syntax is a dialect, and the fields that each record has.
