@@ -67,7 +67,8 @@ func (s *scanner) skip(b byte) bool {
 }
 
 func (s *scanner) skipSpaces() {
-	for s.Delimiter != ' ' && s.skip(' ') {
+	for s.Delimiter != ' ' && s.at < len(s.data) && s.data[s.at] == ' ' {
+		s.at++
 	}
 }
 

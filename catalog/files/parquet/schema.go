@@ -120,8 +120,6 @@ func layoutOf(element *format.SchemaElement) (layout, error) {
 	return l, nil
 }
 
-func (l *layout) isInteger() bool { return l.physical == format.Int32 || l.physical == format.Int64 }
-
 func (l *layout) setDecimal(precision, scale int) error {
 	if precision < 1 || precision > types.MaxPrecision || scale < 0 || scale > precision {
 		return fmt.Errorf("DECIMAL(%d,%d) is not supported: the most is %d digits", precision, scale, types.MaxPrecision)

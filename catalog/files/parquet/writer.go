@@ -41,7 +41,7 @@ type WriterOptions struct {
 // Writer writes batches as a Parquet file.
 type Writer struct {
 	WriterOptions
-	file     *parquet.Writer
+	file     *parquet.GenericWriter[any]
 	encoders []encoder
 
 	rows  int // in the row group so far
@@ -63,7 +63,7 @@ func NewWriter(out io.Writer, columns []table.Column, options WriterOptions) *Wr
 		root.fields = append(root.fields, parquet.Group{column.Name: node}.Fields()...)
 		w.encoders = append(w.encoders, encoder{column: column})
 	}
-	w.file = parquet.NewWriter(out, parquet.NewSchema("schema", root), parquet.Compression(options.Compression),
+	w.file = parquet.NewGenericWriter[any](out, parquet.NewSchema("schema", root), parquet.Compression(options.Compression),
 		parquet.DataPageVersion(1), // which every reader knows
 		parquet.DictionaryMaxBytes(dictionaryBytes), parquet.DataPageStatistics(false))
 	return w
