@@ -176,8 +176,8 @@ func TestRuntimeFilterPassesThroughAnAggregate(t *testing.T) {
 func TestALaterFilterChangesAnEarlierChoice(t *testing.T) {
 	c := shop(t).with("enable_join_optimization=false")
 	const joins = "SELECT facts.id, facts.small FROM facts JOIN many ON large = many.id JOIN few ON many.small = few.id"
-	for where, want := range map[string]physical.Strategy{"": physical.HashDistributed, " WHERE few.payload % 30 = 0": physical.Broadcast} {
-		if got := c.plan(joins + where).Joins()[0].Strategy; got != want {
+	for where, want := range map[string]physical.Strategy{"": physical.HashDistributed, "WHERE few.payload % 30 = 0": physical.Broadcast} {
+		if got := c.plan(joins + " " + where).Joins()[0].Strategy; got != want {
 			t.Errorf("%q: the first join is %s, want %s", where, got, want)
 		}
 	}
