@@ -58,12 +58,10 @@ func (s *scanner) endLine() {
 	s.line++
 }
 
-func (s *scanner) skip(b byte) bool {
-	found := s.at < len(s.data) && s.data[s.at] == b
-	if found {
+func (s *scanner) skip(b byte) {
+	if s.at < len(s.data) && s.data[s.at] == b {
 		s.at++
 	}
-	return found
 }
 
 func (s *scanner) skipSpaces() {
