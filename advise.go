@@ -2,6 +2,7 @@ package minisql
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strings"
 
@@ -15,6 +16,9 @@ import (
 )
 
 func (x *execution) advise(s *ast.Advise) error {
+	if backend := x.db.config.Backend; backend != nil {
+		return fmt.Errorf("ADVISE is not supported on %s, which does not keep to layouts", backend.Name())
+	}
 	queries, err := x.workload(s.Query)
 	if err != nil {
 		return err

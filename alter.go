@@ -58,9 +58,14 @@ func (x *execution) setStatistics(s *ast.SetStatistics) error {
 }
 
 // analyze only has injected figures to undo, because the true ones are kept up to date as rows arrive.
+// A remote table is surveyed again when it is next read.
 func (x *execution) analyze(s *ast.Analyze) error {
 	if len(s.Table.Parts) == 0 {
 		return x.analyzeAll()
+	}
+	if r, err := x.lookup(s.Table, x.schema); err == nil && r.IsRemote() {
+		x.db.config.Backend.Forget(r.Table)
+		return nil
 	}
 	t, err := x.alterableTable(s.Table)
 	if err != nil || !t.Statistics.Injected {
@@ -70,6 +75,9 @@ func (x *execution) analyze(s *ast.Analyze) error {
 }
 
 func (x *execution) analyzeAll() error {
+	if backend := x.db.config.Backend; backend != nil {
+		backend.Forget(nil)
+	}
 	snapshot := x.state.Snapshot
 	for _, t := range slices.Concat(x.state.Tables(), x.db.generated.Built()) {
 		switch {

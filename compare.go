@@ -118,15 +118,28 @@ func (t *trial) row() []types.Value {
 	if t.profile == nil {
 		return append(row, slices.Repeat([]types.Value{null}, len(trialColumns)-len(row))...)
 	}
-	var built int64
-	for _, join := range joins {
-		if measured := t.profile.Operators[join]; measured != nil {
-			built += measured.PeakMemory
+	return append(row,
+		ifKnown(t.profile.ShuffledBytes()), ifKnown(t.profile.BusiestNodeBytes()), ifKnown(t.built()),
+		types.FromFloat(float64(t.elapsed.Microseconds()/100)/10), types.FromInt(t.profile.ResultRows), types.FromString(t.answer.String()))
+}
+
+// built returns the memory that all the joins' build sides took.
+func (t *trial) built() (bytes int64) {
+	for _, join := range t.plan.Joins() {
+		if measured := t.profile.Operators[join]; measured != nil && measured.PeakMemory == Unknown {
+			return Unknown
+		} else if measured != nil {
+			bytes += measured.PeakMemory
 		}
 	}
-	return append(row,
-		types.FromInt(t.profile.ShuffledBytes()), types.FromInt(t.profile.BusiestNodeBytes()), types.FromInt(built),
-		types.FromFloat(float64(t.elapsed.Microseconds()/100)/10), types.FromInt(t.profile.ResultRows), types.FromString(t.answer.String()))
+	return bytes
+}
+
+func ifKnown(bytes int64) types.Value {
+	if bytes == Unknown {
+		return types.Null(types.BigInt)
+	}
+	return types.FromInt(bytes)
 }
 
 // verdict says whether the answers agree, and how the choice fared against its closest rival.

@@ -46,6 +46,9 @@ func (x *execution) readFile(file bind.File) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if x.isRemote(file, path) {
+		return x.openRemote(file, path)
+	}
 	t, err := files.Read(x.ctx, files.Source{Path: path, Function: file.Function, Options: file.Options}, env)
 	if err == nil {
 		x.files.Reserve(t.Size())

@@ -23,7 +23,8 @@ var mayImport = map[string][]string{
 	"planner":  {"internal", "parser", "catalog"},
 	"exec":     {"internal", "catalog", "planner"},
 	".":        {"internal", "parser", "catalog", "planner", "exec"},
-	"cmd":      {"internal", "parser", "catalog", "planner", "exec", "."},
+	"spark":    {"internal", "catalog", "planner"},
+	"cmd":      {"internal", "parser", "catalog", "planner", "exec", ".", "spark"},
 }
 
 // exceptions maps a package to the one import that it is allowed besides.

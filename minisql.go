@@ -40,6 +40,8 @@ type Config struct {
 	Stdout io.Writer
 	// Demo lets the tables of the schema demo go by their bare names, until a table is created.
 	Demo bool
+	// Backend, if set, runs the queries. The caller closes it, after the database.
+	Backend Backend
 }
 
 // DB is a database. It is safe for concurrent use.

@@ -35,6 +35,9 @@ func (x *execution) lookup(name ast.Name, schema string) (r catalog.Relation, er
 		r.Table, err = system.Table(x.ctx, r.Name, x.state.nodes, facts{x})
 	} else {
 		r, err = x.state.Lookup(name.Qualifier(), name.Last(), x.state.searchPath(schema)...)
+		if err != nil && x.db.config.Backend != nil {
+			r, err = x.lookupRemote(name, schema, err)
+		}
 	}
 	return r, diag.At(name.Pos, err)
 }
@@ -50,8 +53,8 @@ func (x *execution) rowsOf(r catalog.Relation) (*table.Table, error) {
 // ownRelation returns a table or view that the user created.
 func (x *execution) ownRelation(name ast.Name) (catalog.Relation, error) {
 	r, err := x.lookup(name, x.schema)
-	if err == nil && r.Schema != catalog.Main {
-		err = diag.Errorf(name.Pos, "%s.%s is read-only; CREATE TABLE … AS makes a copy that you can change", r.Schema, r.Name)
+	if err == nil && (r.Schema != catalog.Main || r.IsRemote()) {
+		err = diag.Errorf(name.Pos, "%s is read-only; CREATE TABLE … AS makes a copy that you can change", strings.TrimPrefix(r.Schema+"."+r.Name, "."))
 	}
 	return r, err
 }
@@ -95,6 +98,9 @@ func (r *resolver) Lookup(name ast.Name, schema string) (bind.Relation, error) {
 	}
 	r.tookDemos = r.tookDemos || schema == "" && name.Qualifier() == "" && relation.Schema == generate.Demo
 	key := [2]string{relation.Schema, relation.Name}
+	if relation.IsRemote() {
+		key = [2]string{"", relation.Table.Remote}
+	}
 	bound, known := r.found[key]
 	if known {
 		return bound, nil

@@ -51,7 +51,10 @@ func (x *execution) rewritten(q *logical.Query, err error) (*logical.Query, erro
 		return nil, err
 	}
 	stress := x.settings.Stress
-	return q, rewrite.Apply(q, rewrite.Options{Minimal: stress.MinimalRewrites, Verify: stress.VerifyPlans})
+	if err := rewrite.Apply(q, rewrite.Options{Minimal: stress.MinimalRewrites, Verify: stress.VerifyPlans}); err != nil {
+		return nil, err
+	}
+	return q, x.survey(q)
 }
 
 // evaluate plans and runs a rewritten query, and counts it in the statement's result.
@@ -70,12 +73,16 @@ func (x *execution) plan(q *logical.Query, request planner.Request) (*physical.P
 	if err := x.ctx.Err(); err != nil {
 		return nil, err
 	}
+	request.Engine = x.engineFor(q)
 	return planner.PlanWith(q, x.settings, request)
 }
 
 // run is the one place where a plan runs. With analyze it also measures times and hot keys.
-// The profile is never nil: after a failure it tells what had been done.
+// After a failure the profile tells what had been done, or is nil if a backend ran the plan.
 func (x *execution) run(plan *physical.Plan, analyze bool, emit func(*vector.Batch) error) (*physical.Profile, error) {
+	if plan.Engine != nil {
+		return x.db.config.Backend.Run(x.ctx, plan, x.progress, emit)
+	}
 	return exec.Run(x.ctx, plan, exec.Environment{
 		Options:  x.settings,
 		Budget:   x.db.budget,

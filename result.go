@@ -41,7 +41,17 @@ type Stats struct {
 	ShuffledBytes    int64 // the length of all frames that passed between nodes
 	BusiestNodeBytes int64 // the most of those that any one node received
 	ResultBytes      int64 // the rows that the caller received, which are not shuffled
+
+	// Backend is set if one ran the plan. ShuffledBytes is then its Total. BusiestNodeBytes is
+	// [Unknown], as is any other figure that it did not give, and a join's method may be "unknown".
+	Backend *BackendTraffic
 }
+
+// BackendTraffic is what a [Backend] measured of a statement.
+type BackendTraffic = physical.Reported
+
+// Unknown stands for a figure that a [Backend] did not give.
+const Unknown = physical.Unknown
 
 // Join says how two inputs were joined.
 type Join struct {
@@ -55,11 +65,8 @@ func (s *Stats) add(plan *physical.Plan, profile *physical.Profile) {
 	s.EstimatedCost = min(s.EstimatedCost+plan.Root.Info().Estimate.Cost, math.MaxFloat64)
 	s.EstimatedBytes = min(s.EstimatedBytes+plan.EstimatedBytes(), math.MaxFloat64)
 	for _, join := range plan.Joins() {
-		strategy := join.Strategy
-		if profile != nil {
-			strategy = profile.StrategyOf(join)
-		}
-		s.Joins = append(s.Joins, Join{strategy.String(), join.Algorithm.String()})
+		strategy, algorithm := profile.Method(join)
+		s.Joins = append(s.Joins, Join{strategy, algorithm})
 	}
 	if profile != nil {
 		s.addTraffic(profile)
@@ -67,7 +74,7 @@ func (s *Stats) add(plan *physical.Plan, profile *physical.Profile) {
 }
 
 func (s *Stats) addTraffic(profile *physical.Profile) {
-	s.Measured = true
+	s.Measured, s.Backend = true, profile.Reported
 	s.ShuffledBytes += profile.ShuffledBytes()
 	s.BusiestNodeBytes += profile.BusiestNodeBytes()
 	s.ResultBytes += profile.ResultBytes

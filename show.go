@@ -20,6 +20,10 @@ func (x *execution) use(s *ast.Use) error {
 		return diag.Errorf(s.Schema.Pos, "sys cannot be the default schema; name its tables in full, as in sys.options")
 	}
 	schema, err := catalog.SchemaNamed(s.Schema.Name)
+	if err != nil {
+		schema = s.Schema.Name
+		_, err = x.listRemote(schema, err)
+	}
 	if err == nil {
 		x.session.schema.Store(&schema)
 	}
@@ -100,6 +104,13 @@ func (x *execution) showTables(s *ast.ShowTables) error {
 	if err != nil {
 		return diag.At(s.Schema.Pos, err)
 	}
+	if s.Schema.Name == "" && x.schema == catalog.Main {
+		remote, err := x.listRemote("", nil)
+		if err != nil {
+			return err
+		}
+		relations = append(relations, remote...)
+	}
 	return x.sendListing(system.Tables(relations))
 }
 
@@ -107,6 +118,9 @@ func (x *execution) showTables(s *ast.ShowTables) error {
 func (x *execution) relationsIn(schemas []string) (all []catalog.Relation, err error) {
 	for _, schema := range schemas {
 		relations, err := x.state.List(schema)
+		if err != nil {
+			relations, err = x.listRemote(schema, err)
+		}
 		if err != nil {
 			return nil, err
 		}

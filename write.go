@@ -97,10 +97,10 @@ func (x *execution) fill(base *table.Table, q *logical.Query, inspect inspector)
 }
 
 // build runs a query into a builder. The plan sends rows to the nodes that a shard key or replication
-// asks for. The rows of a random table, and those that must keep their order, are placed by the client.
+// asks for. The rows of a random table, those that must keep their order and a backend's are placed by the client.
 func (x *execution) build(builder *table.Builder, layout table.Layout, q *logical.Query, inspect inspector) (*table.Table, error) {
 	add := builder.AddPlaced
-	if layout.Kind == table.Random || len(logical.Ordering(q.Root)) > 0 {
+	if layout.Kind == table.Random || len(logical.Ordering(q.Root)) > 0 || x.engineFor(q) != nil {
 		layout, add = table.Layout{}, builder.Add
 	}
 	err := x.evaluateForTable(q, layout, func(batch *vector.Batch) error {

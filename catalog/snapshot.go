@@ -45,6 +45,9 @@ func (r Relation) Kind() string {
 	return "table"
 }
 
+// IsRemote reports whether another engine holds the relation.
+func (r Relation) IsRemote() bool { return r.Table != nil && r.Table.Remote != "" }
+
 // Definition returns a table's columns without generating its rows. A view has none.
 func (r Relation) Definition() *table.Definition {
 	switch {

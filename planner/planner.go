@@ -25,6 +25,8 @@ type Request struct {
 	Force physical.Choice
 	// Imagined gives tables, by qualified name, layouts that they do not have. Such a plan must not be run.
 	Imagined map[string]table.Layout
+	// Engine, if set, is what will run the plan in place of our executor.
+	Engine physical.Engine
 }
 
 // Plan returns the cheapest plan that it finds for a rewritten query, which it leaves unchanged.
@@ -34,7 +36,10 @@ func Plan(q *logical.Query, settings options.Values) (*physical.Plan, error) {
 
 // PlanWith is [Plan] for a statement that asks for more.
 func PlanWith(q *logical.Query, settings options.Values, request Request) (*physical.Plan, error) {
-	solution := search.Solve(search.Problem{Query: q, Settings: settings, Layout: request.Layout, Imagined: request.Imagined})
+	if request.Engine != nil {
+		settings.EnableRuntimeFilter, settings.EnableSkewJoin = false, false
+	}
+	solution := search.Solve(search.Problem{Query: q, Settings: settings, Layout: request.Layout, Imagined: request.Imagined, Engine: request.Engine})
 	if request.Join == 0 {
 		return solution.Plan, nil
 	}

@@ -65,7 +65,7 @@ type Statement struct {
 	EstimatedCost, EstimatedBytes float64
 
 	Measured                        bool
-	ShuffledBytes, BusiestNodeBytes int64
+	ShuffledBytes, BusiestNodeBytes int64 // negative if unknown
 }
 
 func queries(statements []Statement) *Listing {
@@ -79,7 +79,8 @@ func queries(statements []Statement) *Listing {
 			types.FromInt(s.ID), types.FromInt(s.Session), types.FromTime(types.Timestamp, s.Started), text(s.Text),
 			text(strings.Join(s.Strategies, ", ")),
 			when(s.Planned, types.FromFloat(s.EstimatedCost)), when(s.Planned, types.FromFloat(s.EstimatedBytes)),
-			when(s.Measured, types.FromInt(s.ShuffledBytes)), when(s.Measured, types.FromInt(s.BusiestNodeBytes)),
+			when(s.Measured && s.ShuffledBytes >= 0, types.FromInt(s.ShuffledBytes)),
+			when(s.Measured && s.BusiestNodeBytes >= 0, types.FromInt(s.BusiestNodeBytes)),
 			when(s.Failure == "", types.FromInt(s.Rows)), types.FromFloat(float64(s.Elapsed.Microseconds())/1000), text(s.Failure),
 		)
 	}

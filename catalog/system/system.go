@@ -102,7 +102,9 @@ func Tables(relations []catalog.Relation) *Listing {
 		if definition := r.Definition(); definition != nil {
 			layout = LayoutClause(definition, definition.Layout)
 		}
-		if r.Table != nil {
+		if r.IsRemote() {
+			layout = "remote"
+		} else if r.Table != nil {
 			rows, bytes = types.FromInt(int64(r.Table.Rows())), types.FromInt(r.Table.Size())
 		}
 		l.Add(text(r.Name), text(r.Schema), text(r.Kind()), text(layout), rows, bytes)

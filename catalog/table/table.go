@@ -27,6 +27,8 @@ type Table struct {
 	// Partitions has each node's chunks. Every node lists all of a replicated table's.
 	Partitions [][]*Chunk
 	Statistics *Statistics
+	// Remote, if set, is how another engine names this table. Its rows are there, and those here are a sample.
+	Remote string
 
 	rows         int
 	nextNode     int           // whose turn it is for a run of a random table

@@ -11,6 +11,7 @@ import (
 	"github.com/minisql/minisql/catalog/options"
 	"github.com/minisql/minisql/cmd/minisql/render"
 	"github.com/minisql/minisql/cmd/minisql/shell"
+	"github.com/minisql/minisql/spark/connect"
 )
 
 // defaultNodes is enough for the strategies to differ widely in what they move.
@@ -24,6 +25,7 @@ type flags struct {
 	Nodes   *string `placeholder:"N" help:"Nodes in the cluster, 1 to 256 (default 8)."`
 	Threads *string `placeholder:"N" help:"Workers for each statement (default: all cores)."`
 	DB      *string `name:"db" placeholder:"DIR" help:"Keep the database in this folder. Without it nothing is saved."`
+	Spark   *string `placeholder:"sc://HOST:PORT" help:"Run queries on Apache Spark, through this Spark Connect server."`
 
 	Format  render.Format `default:"table" placeholder:"FORMAT" help:"How to print results: table (the default), csv, markdown, jsonl or json."`
 	MaxRows *uint         `name:"maxrows" placeholder:"N" help:"The most rows in a table (default 40) or in markdown; 0 shows all."`
@@ -50,6 +52,11 @@ func (f *flags) Validate() error {
 	}
 	if slices.Contains(f.File, "") {
 		return errors.New("-f needs the name of a file")
+	}
+	if f.Spark != nil {
+		if _, err := connect.ParseAddress(*f.Spark); err != nil {
+			return err
+		}
 	}
 	for name, value := range f.options() {
 		if err := new(options.Values).Set(name, value); err != nil {
@@ -86,7 +93,7 @@ func (f *flags) scripts(parsed *kong.Context) (scripts []shell.Script) {
 	return scripts
 }
 
-func (f *flags) showsDemo() bool { return f.DB == nil }
+func (f *flags) showsDemo() bool { return f.DB == nil && f.Spark == nil }
 
 func (f *flags) config(scripts []shell.Script) minisql.Config {
 	config := minisql.Config{

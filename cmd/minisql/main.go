@@ -4,6 +4,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -15,6 +16,8 @@ import (
 	"github.com/minisql/minisql"
 	"github.com/minisql/minisql/cmd/minisql/render"
 	"github.com/minisql/minisql/cmd/minisql/shell"
+	"github.com/minisql/minisql/spark"
+	"github.com/minisql/minisql/spark/connect"
 )
 
 // The exit statuses.
@@ -37,7 +40,7 @@ func run(args []string) int {
 	)
 	parsed, err := parser.Parse(args)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "minisql: %s\nTry \"minisql --help\".\n", render.Visible(err.Error()))
+		fmt.Fprintf(os.Stderr, "minisql: %s\nTry \"minisql --help\".\n", render.Visible(connect.HideTokens(err.Error())))
 		return badFlags
 	}
 	switch err := serve(&flags, flags.scripts(parsed)); {
@@ -53,7 +56,17 @@ func run(args []string) int {
 // standard input brings. Any error that it returns has been shown.
 func serve(flags *flags, scripts []shell.Script) (err error) {
 	printer := flags.printer()
-	db, err := minisql.Open(flags.config(scripts))
+	config := flags.config(scripts)
+	if flags.Spark != nil {
+		backend, err := spark.Connect(context.Background(), *flags.Spark)
+		if err != nil {
+			printer.Error(render.Failure{Err: err})
+			return err
+		}
+		defer backend.Close() //nolint:errcheck // the server ends a session that it hears no more of
+		config.Backend = backend
+	}
+	db, err := minisql.Open(config)
 	if err != nil {
 		printer.Error(render.Failure{Err: err})
 		return err

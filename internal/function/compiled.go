@@ -60,14 +60,19 @@ func (k *compiled[T]) find(c *Instance, row int) (T, bool) {
 
 // compiles reports whether a call's arguments are constants that compile.
 func (k compiled[T]) compiles(call *expr.Call) bool {
+	_, isFixed, err := k.ofConstants(call)
+	return isFixed && err == nil
+}
+
+// ofConstants compiles a call's arguments, if they are constants.
+func (k compiled[T]) ofConstants(call *expr.Call) (result T, isFixed bool, err error) {
 	source, ok := constantOf(call.Args[k.source])
 	options := types.FromString(k.fallback)
 	if ok && 0 < k.options && k.options < len(call.Args) {
 		options, ok = constantOf(call.Args[k.options])
 	}
-	if !ok {
-		return false
+	if ok {
+		result, err = k.compile(source.Text, options.Text)
 	}
-	_, err := k.compile(source.Text, options.Text)
-	return err == nil
+	return result, ok, err
 }

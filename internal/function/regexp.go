@@ -7,21 +7,49 @@ import (
 	"regexp/syntax"
 	"strings"
 
+	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/kernel"
 	"github.com/minisql/minisql/internal/types"
 )
 
 var regexpFunctions = []overload{
-	matcher("~", params{text, text}, withFlags(0)),
-	matcher("~*", params{text, text}, compiled[*expression]{compile: compileRegexp, source: 1, fallback: "i"}),
-	matcher("regexp_like,regexp_matches", params{text, text, text | optional}, withFlags(2)),
-	matcher("regexp_full_match", params{text, text, text | optional}, compiled[*expression]{compile: compileFull, source: 1, options: 2}),
-	matcher("similar to", params{text, text, text | optional}, compiled[*expression]{compile: compileSimilar, source: 1, options: 2, fallback: `\`}),
+	matcher("~", params{text, text}),
+	matcher("~*", params{text, text}),
+	matcher("regexp_like,regexp_matches", params{text, text, text | optional}),
+	matcher("regexp_full_match", params{text, text, text | optional}),
+	matcher("similar to", params{text, text, text | optional}),
 	{names: "regexp_replace", takes: params{text, text, text, text | optional}, gives: types.Varchar, prepare: prepareRegexpReplace},
 	{names: "regexp_extract", takes: params{text, text, integer | optional, text | optional}, gives: types.Varchar, prepare: prepareExtract},
 	{names: "regexp_substr", takes: params{text, text}, gives: types.Varchar, prepare: firstMatch(0), safeIf: withFlags(0).compiles},
 	{names: "substring", takes: params{text, text}, gives: types.Varchar, prepare: firstMatch(1), safeIf: withFlags(0).compiles},
 	{names: "regexp_count", takes: params{text, text}, gives: types.Integer, prepare: prepareCount, safeIf: withFlags(0).compiles},
+}
+
+// patternsOf says where a function has its regular expression, and how that is read.
+func patternsOf(name string) compiled[*expression] {
+	switch name {
+	case "~*":
+		return compiled[*expression]{compile: compileRegexp, source: 1, fallback: "i"}
+	case "regexp_full_match":
+		return compiled[*expression]{compile: compileFull, source: 1, options: 2}
+	case "similar to":
+		return compiled[*expression]{compile: compileSimilar, source: 1, options: 2, fallback: `\`}
+	case "regexp_like":
+		return withFlags(2)
+	case "regexp_replace", "regexp_extract":
+		return withFlags(3)
+	}
+	return withFlags(0)
+}
+
+// RegexpOf returns a call's regular expression with its flags applied, or nil if either is not a constant.
+func RegexpOf(call *expr.Call) (tree *syntax.Regexp, global bool, err error) {
+	e, isFixed, err := patternsOf(call.Name).ofConstants(call)
+	if !isFixed || err != nil {
+		return nil, false, err
+	}
+	tree, err = syntax.Parse(e.String(), syntax.Perl)
+	return tree, e.global, err
 }
 
 // An expression is a regular expression, compiled for one worker.
@@ -117,7 +145,9 @@ func group(s string, match []int, number int) (string, bool) {
 	return s[match[2*number]:match[2*number+1]], true
 }
 
-func matcher(names string, takes params, patterns compiled[*expression]) overload {
+func matcher(names string, takes params) overload {
+	name, _, _ := strings.Cut(names, ",")
+	patterns := patternsOf(name)
 	return overload{names: names, takes: takes, gives: types.Boolean, safeIf: patterns.compiles, prepare: func(*Instance) loop {
 		patterns := patterns
 		return func(c *Instance) {
@@ -147,8 +177,8 @@ func prepareCount(*Instance) loop {
 }
 
 // eachMatch is eachText for a function of the first argument and an expression.
-func eachMatch(flags int, write func(c *Instance, text []byte, row int, e *expression, s string) []byte) loop {
-	patterns := withFlags(flags)
+func eachMatch(name string, write func(c *Instance, text []byte, row int, e *expression, s string) []byte) loop {
+	patterns := patternsOf(name)
 	return func(c *Instance) {
 		c.eachText(func(text []byte, row int) []byte {
 			if e, ok := patterns.at(c, row); ok {
@@ -162,7 +192,7 @@ func eachMatch(flags int, write func(c *Instance, text []byte, row int, e *expre
 // firstMatch prepares a function that gives a group, or the whole match if there is no such group, or NULL.
 func firstMatch(number int) func(*Instance) loop {
 	return func(*Instance) loop {
-		return eachMatch(0, func(c *Instance, text []byte, row int, e *expression, s string) []byte {
+		return eachMatch("regexp_substr", func(c *Instance, text []byte, row int, e *expression, s string) []byte {
 			for _, match := range e.find(s, 1) {
 				if found, ok := group(s, match, min(number, e.NumSubexp())); ok {
 					return append(text, found...)
@@ -175,7 +205,7 @@ func firstMatch(number int) func(*Instance) loop {
 }
 
 func prepareExtract(*Instance) loop {
-	return eachMatch(3, func(c *Instance, text []byte, row int, e *expression, s string) []byte {
+	return eachMatch("regexp_extract", func(c *Instance, text []byte, row int, e *expression, s string) []byte {
 		number := c.wordOr(2, row, 0)
 		if number < 0 || number > int64(e.NumSubexp()) {
 			c.fail(row, fmt.Errorf("the regular expression has no group %d", number))
@@ -190,7 +220,7 @@ func prepareExtract(*Instance) loop {
 }
 
 func prepareRegexpReplace(*Instance) loop {
-	return eachMatch(3, func(c *Instance, _ []byte, row int, e *expression, s string) []byte {
+	return eachMatch("regexp_replace", func(c *Instance, _ []byte, row int, e *expression, s string) []byte {
 		matches, template, size := e.find(s, 1-2*kernel.Bit(e.global)), c.args[2].Text(row), int64(0)
 		substitute(s, matches, template, func(piece string) { size += int64(len(piece)) })
 		text, ok := c.reserve(row, size, 1, 0)

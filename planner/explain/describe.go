@@ -64,11 +64,12 @@ func (s *step) detail(text string) {
 func (s *step) describeScan(op *physical.Scan) {
 	t := op.Table
 	s.Operator, s.Subject = "Scan", logical.Aliased(t.Name, t.Name, op.Alias)
-	switch t.Layout.Kind {
-	case table.Hashed:
+	switch {
+	case s.foreign: // to another engine, every layout is random
+	case t.Layout.Kind == table.Hashed:
 		s.detail(human.List("stored by hash of ", t.Layout.ShardKey, func(i int) string { return t.Columns[i].Name }))
 		s.detail(human.List("reads only node ", op.Only, func(node int) string { return fmt.Sprint(node) }))
-	case table.Replicated:
+	case t.Layout.Kind == table.Replicated:
 		s.detail("stored on every node")
 	}
 	if t.Statistics.Injected {

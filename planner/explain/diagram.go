@@ -80,7 +80,7 @@ func (s *step) exchanged() float64 {
 		return 0
 	}
 	if s.Measured != nil {
-		return float64(s.Bytes)
+		return max(0, float64(s.Bytes))
 	}
 	return s.EstimatedBytes
 }
@@ -107,7 +107,7 @@ func newBox(s *step, x, y int) box {
 		b.Detail = clip(s.Details[0])
 	}
 	if s.Measured != nil {
-		b.Rows = clip(human.Count(float64(s.Rows), "row") + " (est. " + human.Number(s.EstimatedRows) + ")")
+		b.Rows = clip(s.Rows.text(func(rows float64) string { return human.Count(rows, "row") }) + " (est. " + human.Number(s.EstimatedRows) + ")")
 		if s.Misestimate != "" {
 			b.Class += " misestimated"
 		}

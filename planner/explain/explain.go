@@ -5,9 +5,9 @@
 package explain
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/minisql/minisql/planner/physical"
 )
@@ -35,23 +35,42 @@ type step struct {
 	Decision *decision `json:"decision,omitempty"`
 	Inputs   []*step   `json:"inputs,omitempty"`
 
-	op physical.Operator
+	op      physical.Operator
+	foreign bool // another engine runs it
 }
 
 // Measured is what a step really did.
 type Measured struct {
-	Rows         int64   `json:"rows"`
-	Bytes        int64   `json:"shuffled_bytes"`
-	Milliseconds float64 `json:"time_ms"`
-	PeakMemory   int64   `json:"peak_memory_bytes"`
+	Rows         figure  `json:"rows"`
+	Bytes        figure  `json:"shuffled_bytes"`
+	Milliseconds figure  `json:"time_ms"`
+	PeakMemory   figure  `json:"peak_memory_bytes"`
 	RowsByNode   []int64 `json:"rows_by_node"`
 	BytesByNode  []int64 `json:"bytes_by_node"`
 	// Findings are what else the run showed, such as a hot key.
 	Findings []string `json:"findings,omitempty"`
 	// Misestimate is set on the lowest step whose estimate was badly wrong.
 	Misestimate string `json:"misestimate,omitempty"`
+}
 
-	time time.Duration
+// A figure is a measurement, which is negative if the engine that ran the plan did not give it.
+type figure float64
+
+func (f figure) isKnown() bool { return f >= 0 }
+
+func (f figure) text(format func(float64) string) string {
+	if !f.isKnown() {
+		return "unknown"
+	}
+	return format(float64(f))
+}
+
+// MarshalJSON gives null for a figure that is unknown.
+func (f figure) MarshalJSON() ([]byte, error) {
+	if !f.isKnown() {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(f))
 }
 
 // New explains a plan. The profile is nil if it did not run.
@@ -66,7 +85,7 @@ func New(plan *physical.Plan, profile *physical.Profile) *Report {
 
 func (r *Report) explain(op physical.Operator) *step {
 	estimate := op.Info().Estimate
-	s := &step{op: op, EstimatedRows: estimate.Rows, EstimatedCost: estimate.Cost, EstimatedBytes: estimate.Bytes}
+	s := &step{op: op, foreign: r.plan.Engine != nil, EstimatedRows: estimate.Rows, EstimatedCost: estimate.Cost, EstimatedBytes: estimate.Bytes}
 	s.describe()
 	if r.profile != nil && r.profile.Operators[op] != nil {
 		s.Measured = measure(op, r.profile)

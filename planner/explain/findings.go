@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/minisql/minisql/internal/human"
 	"github.com/minisql/minisql/planner/physical"
@@ -11,8 +12,8 @@ import (
 func measure(op physical.Operator, profile *physical.Profile) *Measured {
 	m := profile.Operators[op]
 	return &Measured{
-		Rows: m.Rows, Bytes: m.Bytes, PeakMemory: m.PeakMemory, RowsByNode: m.RowsByNode, BytesByNode: m.BytesByNode,
-		Milliseconds: float64(m.Time.Microseconds()) / 1000, time: m.Time, Findings: findings(op, m, profile),
+		Rows: figure(m.Rows), Bytes: figure(m.Bytes), PeakMemory: figure(m.PeakMemory), RowsByNode: m.RowsByNode, BytesByNode: m.BytesByNode,
+		Milliseconds: figure(m.Time) / figure(time.Millisecond), Findings: findings(op, m, profile),
 	}
 }
 
@@ -22,14 +23,20 @@ func findings(op physical.Operator, m *physical.Measured, profile *physical.Prof
 			found = append(found, fmt.Sprintf(format, figures...))
 		}
 	}
+	note(m.Remark != "", "%s", m.Remark)
 	note(m.Cached, "taken from the join cache")
 	note(m.SkippedChunks > 0, "skipped %s of %s", human.Number(float64(m.SkippedChunks)), human.Count(float64(m.Chunks), "chunk"))
 	note(m.FilteredRows > 0, "runtime filters dropped %s", human.Count(float64(m.FilteredRows), "row"))
 	switch op := op.(type) {
 	case *physical.Exchange:
-		note(m.Rows > 0, "rows per node %s", load(m.RowsByNode))
+		if m.Rows > 0 && m.RowsByNode != nil {
+			found = append(found, "rows per node "+load(m.RowsByNode))
+		}
 		note(m.HotKey != nil, "hot key %s holds %.0f%% of the rows", keyText(m.HotKey), 100*m.HotShare)
 	case *physical.Join:
+		if strategy, algorithm := profile.Method(op); profile.Reported != nil && !op.Scalar {
+			found = append(found, fmt.Sprintf("in %s's executed plan: strategy %s, algorithm %s", profile.Reported.Engine, strategy, algorithm))
+		}
 		note(m.Switched, "ran hash-distributed, because the broadcast passed exec.broadcast_memory_limit")
 		note(m.PeakMemory > 0 && !op.Scalar, "peak build memory %s", human.Bytes(float64(m.PeakMemory)))
 		for _, f := range op.Filters {
@@ -67,7 +74,7 @@ func markMisestimate(s *step, cutShort bool) bool {
 			return true
 		}
 	}
-	if s.Measured == nil || cutShort {
+	if s.Measured == nil || !s.Rows.isKnown() || cutShort {
 		return false
 	}
 	s.Misestimate = misestimate(s)
@@ -91,7 +98,7 @@ func misestimate(s *step) string {
 	if isOff(s.EstimatedRows, rows, badRowFactor, fewestBadRows) {
 		return "its rows were " + errorText(s.EstimatedRows, rows)
 	}
-	if _, moves := s.op.(*physical.Exchange); !moves || s.Bytes == 0 || s.EstimatedRows == 0 {
+	if _, moves := s.op.(*physical.Exchange); !moves || s.Bytes <= 0 || s.EstimatedRows == 0 {
 		return ""
 	}
 	if expected := s.EstimatedBytes / s.EstimatedRows * rows; isOff(expected, bytes, badWidthFactor, fewestBadBytes) {

@@ -43,7 +43,7 @@ type bar struct {
 // HTML returns a page that needs no other file. sql is the statement to show on it.
 func (r *Report) HTML(sql string) (string, error) {
 	p := page{SQL: sql, Summary: r.summary(), Nodes: r.plan.Nodes, Diagram: newDiagram(r.root), Text: strings.Join(r.Text(), "\n")}
-	if r.profile != nil && r.profile.ShuffledBytes() > 0 {
+	if r.profile != nil && r.profile.Traffic != nil && r.profile.ShuffledBytes() > 0 {
 		p.Traffic = trafficMap(r.profile.Traffic)
 	}
 	for _, d := range r.decisions() {

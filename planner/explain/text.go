@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mattn/go-runewidth"
 
@@ -22,7 +23,11 @@ func (r *Report) Text() []string {
 	if t.analyzed {
 		t.format, heading = " %11s %11s %10s %9s %8s", []any{"est. rows", "rows", "est. bytes", "bytes", "time"}
 	}
-	t.row("", fmt.Sprintf("Plan for %s; read upward", human.Count(float64(r.plan.Nodes), "node")), heading)
+	cluster := human.Count(float64(r.plan.Nodes), "node")
+	if r.plan.Engine != nil {
+		cluster += " of " + r.plan.Engine.Name()
+	}
+	t.row("", fmt.Sprintf("Plan for %s; read upward", cluster), heading)
 	t.tree(r.root, "", "")
 	t.lines = append(t.lines, "")
 	t.wrap(r.summary(), "", "")
@@ -34,11 +39,21 @@ func (r *Report) Text() []string {
 
 func (r *Report) summary() string {
 	summary := fmt.Sprintf("Estimated: cost %s, %s shuffled.", human.Cost(r.root.EstimatedCost), human.Bytes(r.plan.EstimatedBytes()))
+	if r.profile != nil && r.profile.Reported != nil {
+		return summary + " " + reported(r.profile.Reported)
+	}
 	if r.profile != nil {
 		summary += fmt.Sprintf(" Real: %s shuffled, at most %s to a node.",
 			human.Bytes(float64(r.profile.ShuffledBytes())), human.Bytes(float64(r.profile.BusiestNodeBytes())))
 	}
 	return summary
+}
+
+func reported(r *physical.Reported) string {
+	bytes := func(n int64) string { return figure(n).text(human.Bytes) }
+	return fmt.Sprintf("%s measured %s: %s of compressed shuffle files, and %s of broadcasts, as held in memory, for each of %s. "+
+		"That includes any exchange that it added. The load on each node is unknown.",
+		r.Engine, bytes(r.Total()), bytes(r.ShuffleBytes), bytes(r.BroadcastBytes), human.Count(float64(r.Receivers), "receiving node"))
 }
 
 type text struct {
@@ -121,8 +136,12 @@ func (t *text) figures(s *step) []any {
 	case s.Measured == nil:
 		return []any{rows, "not run", bytes(s.EstimatedBytes), "", ""}
 	default:
-		return []any{rows, human.Number(float64(s.Rows)), bytes(s.EstimatedBytes), bytes(float64(s.Bytes)), human.Duration(s.time)}
+		return []any{rows, s.Rows.text(human.Number), bytes(s.EstimatedBytes), s.Bytes.text(bytes), s.Milliseconds.text(duration)}
 	}
+}
+
+func duration(milliseconds float64) string {
+	return human.Duration(time.Duration(milliseconds * float64(time.Millisecond)))
 }
 
 func (t *text) decision(d *decision) {

@@ -25,6 +25,8 @@ type Plan struct {
 	Order   []expr.SortKey
 	Nodes   int
 	Notices []string
+	// Engine is what runs the plan, or nil for our executor.
+	Engine Engine
 }
 
 // Operator is one step of a plan.

@@ -17,6 +17,8 @@ type Profile struct {
 	ResultRows  int64
 	ResultBytes int64
 	Notices     []string
+	// Reported stands in for Traffic if another engine ran the plan. Any figure may then be [Unknown].
+	Reported *Reported
 }
 
 // Measured is what one operator did, over all nodes.
@@ -37,10 +39,17 @@ type Measured struct {
 	FilteredRows          int64 // dropped by runtime filters
 	Switched              bool  // a broadcast join ran as hash-distributed
 	Cached                bool  // the operator's result came from the join cache
+
+	// Ran is how another engine ran a join, if that is known, and Remark anything else that it did.
+	Ran    *Choice
+	Remark string
 }
 
 // ShuffledBytes returns the length of all frames.
 func (p *Profile) ShuffledBytes() (bytes int64) {
+	if p.Reported != nil {
+		return p.Reported.Total()
+	}
 	for node := range p.Traffic {
 		bytes += p.Received(node)
 	}
@@ -49,6 +58,9 @@ func (p *Profile) ShuffledBytes() (bytes int64) {
 
 // BusiestNodeBytes returns the most that any one node received.
 func (p *Profile) BusiestNodeBytes() (bytes int64) {
+	if p.Reported != nil {
+		return Unknown
+	}
 	for node := range p.Traffic {
 		bytes = max(bytes, p.Received(node))
 	}
@@ -63,10 +75,20 @@ func (p *Profile) Received(node int) (bytes int64) {
 	return bytes
 }
 
-// StrategyOf returns the strategy by which a join really ran.
-func (p *Profile) StrategyOf(join *Join) Strategy {
-	if measured := p.Operators[join]; measured != nil && measured.Switched {
-		return HashDistributed
+// Method names the strategy and the algorithm by which a join really ran. The profile is nil if it did not run.
+func (p *Profile) Method(join *Join) (strategy, algorithm string) {
+	var measured *Measured
+	if p != nil {
+		measured = p.Operators[join]
 	}
-	return join.Strategy
+	switch {
+	case measured == nil:
+	case measured.Ran != nil:
+		return measured.Ran.Strategy.String(), measured.Ran.Algorithm.String()
+	case p.Reported != nil:
+		return "unknown", "unknown"
+	case measured.Switched:
+		return HashDistributed.String(), join.Algorithm.String()
+	}
+	return join.Strategy.String(), join.Algorithm.String()
 }

@@ -120,6 +120,9 @@ func (p *planner) exchange(input *step, op *exchange, lies distribution.Provided
 			op.width += width.Whole
 		}
 	}
+	if p.Engine != nil {
+		op.width = p.Engine.RowBytes(op.route, expr.Types(p.columns(input.live)), op.width)
+	}
 	s := above(input, op, input.group)
 	s.lies, s.load = lies, load
 	return s.priced()

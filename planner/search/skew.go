@@ -79,7 +79,7 @@ func (p *planner) nullSkew(j *joining, on []int, side int, rows *estimate.Relati
 		}
 		nulls = max(nulls, rows.Column(j.key(i, side)).Nulls)
 	}
-	if nulls == 0 || j.keepsUnmatched(side) && !p.isHot(nulls) && !p.Settings.Stress.AlwaysSkew {
+	if nulls == 0 || p.Engine != nil || j.keepsUnmatched(side) && !p.isHot(nulls) && !p.Settings.Stress.AlwaysSkew {
 		return skew{}
 	}
 	return skew{nullsStay: true, staying: nulls}

@@ -19,6 +19,7 @@ type Problem struct {
 	Settings options.Values
 	Layout   table.Layout // of the output
 	Imagined map[string]table.Layout
+	Engine   physical.Engine // nil for our executor
 }
 
 // Solution is a plan, and what it takes to ask for another like it.
@@ -81,7 +82,7 @@ func (p pass) cost() float64 {
 
 func (p *planner) solution() *Solution {
 	l := newLowering(p)
-	l.Plan = &physical.Plan{Output: p.Query.Output, Order: p.order, Nodes: p.Settings.Nodes}
+	l.Plan = &physical.Plan{Output: p.Query.Output, Order: p.order, Nodes: p.Settings.Nodes, Engine: p.Engine}
 	l.Plan.Root = l.lower(p.root, place{relied: p.Layout.Kind == table.Hashed || p.root.lies.Kind == distribution.Single})
 	l.Plan.Notices = slices.Concat(p.Query.Notices, p.hintNotices())
 	return l.Solution

@@ -51,7 +51,10 @@ func (p *planner) planScan(n *logical.Scan, conditions []expr.Expr, d demand) *g
 	}
 	rows, ordered := p.estimator.Scan(n, conditions)
 	op := &scan{Scan: n, conditions: ordered, random: layout.Kind == table.Random, read: max(1, n.Table.Statistics.Rows), nodes: p.nodes()}
-	lies := storedAs(n, layout)
+	var lies distribution.Provided
+	if p.Engine == nil {
+		lies = storedAs(n, layout)
+	}
 	if lies.Kind == distribution.Hashed && p.Settings.Nodes > 1 {
 		op.only = owners(lies.Keys, conditions, p.Settings.Nodes)
 	}

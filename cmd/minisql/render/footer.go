@@ -36,6 +36,12 @@ func traffic(stats minisql.Stats) string {
 	if !stats.Measured {
 		return "estimated shuffle " + estimate
 	}
+	if b := stats.Backend; b != nil && b.Total() == minisql.Unknown {
+		return fmt.Sprintf("%s moved an unknown amount (estimated %s)", b.Engine, estimate)
+	} else if b != nil {
+		return fmt.Sprintf("%s moved %s (estimated %s): %s shuffled, %s broadcast to %s", b.Engine, human.Bytes(float64(b.Total())), estimate,
+			human.Bytes(float64(b.ShuffleBytes)), human.Bytes(float64(b.BroadcastBytes)), human.Count(float64(b.Receivers), "node"))
+	}
 	return fmt.Sprintf("shuffled %s (estimated %s)", human.Bytes(float64(stats.ShuffledBytes)), estimate)
 }
 

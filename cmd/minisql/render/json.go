@@ -34,10 +34,26 @@ type jsonStats struct {
 }
 
 type jsonMeasured struct {
-	ElapsedMilliseconds float64 `json:"elapsed_ms"`
-	ShuffledBytes       int64   `json:"shuffled_bytes"`
-	BusiestNodeBytes    int64   `json:"busiest_node_bytes"`
-	ResultBytes         int64   `json:"result_bytes"`
+	ElapsedMilliseconds float64      `json:"elapsed_ms"`
+	ShuffledBytes       *int64       `json:"shuffled_bytes"`
+	BusiestNodeBytes    *int64       `json:"busiest_node_bytes"`
+	ResultBytes         int64        `json:"result_bytes"`
+	Backend             *jsonBackend `json:"backend,omitempty"`
+}
+
+type jsonBackend struct {
+	Engine         string `json:"engine"`
+	ShuffleBytes   *int64 `json:"shuffle_bytes"`
+	BroadcastBytes *int64 `json:"broadcast_bytes"`
+	Receivers      int    `json:"broadcast_receivers"`
+}
+
+// ifKnown makes an unknown figure null.
+func ifKnown(figure int64) *int64 {
+	if figure == minisql.Unknown {
+		return nil
+	}
+	return &figure
 }
 
 type jsonJoin struct {
@@ -90,7 +106,10 @@ func newStats(stats minisql.Stats) jsonStats {
 	}
 	if stats.Measured || !stats.Planned {
 		milliseconds := float64(stats.Elapsed.Microseconds()) / 1000
-		converted.jsonMeasured = &jsonMeasured{milliseconds, stats.ShuffledBytes, stats.BusiestNodeBytes, stats.ResultBytes}
+		converted.jsonMeasured = &jsonMeasured{milliseconds, ifKnown(stats.ShuffledBytes), ifKnown(stats.BusiestNodeBytes), stats.ResultBytes, nil}
+	}
+	if b := stats.Backend; b != nil {
+		converted.Backend = &jsonBackend{b.Engine, ifKnown(b.ShuffleBytes), ifKnown(b.BroadcastBytes), b.Receivers}
 	}
 	return converted
 }

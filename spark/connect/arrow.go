@@ -1,0 +1,180 @@
+package connect
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+)
+
+// arrowType returns how a type travels. One that Spark lacks travels as a column of NULLs.
+func arrowType(t types.Type) arrow.DataType {
+	switch t.Kind {
+	case types.KindSmallInt:
+		return arrow.PrimitiveTypes.Int16
+	case types.KindInteger:
+		return arrow.PrimitiveTypes.Int32
+	case types.KindBigInt:
+		return arrow.PrimitiveTypes.Int64
+	case types.KindDecimal:
+		return &arrow.Decimal128Type{Precision: int32(t.Precision), Scale: int32(t.Scale)}
+	case types.KindReal:
+		return arrow.PrimitiveTypes.Float32
+	case types.KindDouble:
+		return arrow.PrimitiveTypes.Float64
+	case types.KindVarchar:
+		return arrow.BinaryTypes.String
+	case types.KindDate:
+		return arrow.PrimitiveTypes.Date32
+	case types.KindTimestamp:
+		return &arrow.TimestampType{Unit: arrow.Microsecond}
+	}
+	return arrow.FixedWidthTypes.Boolean
+}
+
+func schemaOf(columns []types.Type) *arrow.Schema {
+	fields := make([]arrow.Field, len(columns))
+	for i, t := range columns {
+		fields[i] = arrow.Field{Name: UploadedColumn(i), Type: arrowType(t), Nullable: true}
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+func encode(schema *arrow.Schema, batch *vector.Batch) arrow.RecordBatch {
+	builder := array.NewRecordBuilder(memory.DefaultAllocator, schema)
+	builder.Reserve(batch.Rows)
+	for i, v := range batch.Columns {
+		for row := range batch.Rows {
+			appendValue(builder.Field(i), v, row)
+		}
+	}
+	return builder.NewRecordBatch()
+}
+
+func appendValue(builder array.Builder, v *vector.Vector, row int) {
+	if v.IsNull(row) || v.Type == types.Interval {
+		builder.AppendNull()
+		return
+	}
+	switch word := v.Words[row]; b := builder.(type) {
+	case *array.BooleanBuilder:
+		b.Append(word != 0)
+	case *array.Int16Builder:
+		b.Append(int16(word))
+	case *array.Int32Builder:
+		b.Append(int32(word))
+	case *array.Int64Builder:
+		b.Append(word)
+	case *array.Decimal128Builder:
+		b.Append(decimal128.New(v.HighAt(row), uint64(word)))
+	case *array.Float32Builder:
+		b.Append(float32(v.Floats()[row]))
+	case *array.Float64Builder:
+		b.Append(v.Floats()[row])
+	case *array.StringBuilder:
+		b.Append(v.Text(row))
+	case *array.Date32Builder:
+		b.Append(arrow.Date32(word))
+	case *array.TimestampBuilder:
+		b.Append(arrow.Timestamp(word))
+	}
+}
+
+// A decoder turns Arrow into batches, each of which overwrites the last.
+type decoder struct {
+	columns []types.Type
+	out     *vector.BatchBuffer
+}
+
+func newDecoder(columns []types.Type) *decoder {
+	return &decoder{columns, vector.NewBatchBuffer(nil, len(columns))}
+}
+
+func (d *decoder) decode(stream []byte, emit func(*vector.Batch) error) error {
+	reader, err := ipc.NewReader(bytes.NewReader(stream))
+	if err != nil {
+		return fmt.Errorf("reading Spark's result: %w", err)
+	}
+	defer reader.Release()
+	for reader.Next() {
+		if err := d.convert(reader.RecordBatch()); err != nil {
+			return err
+		}
+		if d.out.Rows == 0 {
+			continue
+		}
+		if err := emit(&d.out.Batch); err != nil {
+			return err
+		}
+	}
+	return reader.Err()
+}
+
+func (d *decoder) convert(record arrow.RecordBatch) error {
+	d.out.Rows = int(record.NumRows())
+	for i, t := range d.columns {
+		if i >= int(record.NumCols()) || !arrow.TypeEqual(record.Column(i).DataType(), arrowType(t)) {
+			return fmt.Errorf("column %d of Spark's result is not a %s: %s", i+1, t, record.Schema())
+		}
+		v := decodeColumn(&d.out.Buffers[i], t, record.Column(i))
+		if t == types.Date || t == types.Timestamp { // Spark's calendar is longer than ours
+			if least, greatest := t.Range(); !(vector.Bounds{Min: least, Max: greatest}).Contains(v.ExactBounds()) {
+				return fmt.Errorf("a value is out of range for type %s", t)
+			}
+		}
+		d.out.Columns[i] = v
+	}
+	return nil
+}
+
+func decodeColumn(buffer *vector.Buffer, t types.Type, column arrow.Array) *vector.Vector {
+	v := buffer.Reset(t, column.Len())
+	switch a := column.(type) {
+	case *array.Boolean:
+		fill(v.Words, func(row int) int64 { return types.FromBool(a.Value(row)).Word })
+	case *array.Int16:
+		widen(v.Words, a.Values())
+	case *array.Int32:
+		widen(v.Words, a.Values())
+	case *array.Int64:
+		widen(v.Words, a.Values())
+	case *array.Date32:
+		widen(v.Words, a.Values())
+	case *array.Timestamp:
+		widen(v.Words, a.Values())
+	case *array.Float32:
+		widen(v.Floats(), a.Values())
+	case *array.Float64:
+		widen(v.Floats(), a.Values())
+	case *array.Decimal128:
+		if fill(v.Words, func(row int) int64 { return int64(a.Value(row).LowBits()) }); t.Precision > types.WordDigits {
+			fill(buffer.AddHigh(), func(row int) int64 { return a.Value(row).HighBits() })
+		}
+	case *array.String:
+		pool := buffer.AddPool()
+		fill(v.Words, func(row int) int64 { return pool.Append(nil, a.Value(row)) })
+	}
+	if column.NullN() > 0 {
+		fill(buffer.AddNulls(), column.IsNull)
+	}
+	return v
+}
+
+func fill[T any](out []T, at func(row int) T) {
+	for row := range out {
+		out[row] = at(row)
+	}
+}
+
+func widen[To int64 | float64, From ~int16 | ~int32 | ~int64 | float32 | float64](out []To, in []From) {
+	for row := range out {
+		out[row] = To(in[row])
+	}
+}

@@ -1,0 +1,154 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/google/uuid"
+	"google.golang.org/grpc"
+
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
+	"github.com/minisql/minisql/spark/connect/protocol"
+)
+
+// Query is Spark SQL, and where its result goes.
+type Query struct {
+	SQL string
+	// Columns is the types that the result must have.
+	Columns []types.Type
+	// Emit takes the rows as they arrive. If it is nil, they are dropped unread.
+	Emit func(*vector.Batch) error
+	// Progress, if set, is told how many of Spark's tasks have finished.
+	Progress func(done, total int64)
+}
+
+// Outcome is what a finished query did.
+type Outcome struct {
+	Rows, Bytes int64     // of its result, as Arrow
+	Plan        *Operator // as it ran; nil if the server did not say
+}
+
+// Operator is one step of a plan that Spark ran.
+type Operator struct {
+	Name    string
+	Metrics map[string]int64
+	Inputs  []*Operator
+}
+
+// Run streams a query's rows. If ctx ends or Emit fails, it stops Spark's jobs.
+func (s *Session) Run(ctx context.Context, q Query) (outcome Outcome, err error) {
+	rows := newDecoder(q.Columns)
+	err = s.execute(ctx, &protocol.Plan{Relation: relationOf(q.SQL)}, func(response *protocol.ExecuteResponse) error {
+		if response.Metrics != nil {
+			outcome.Plan = treeOf(response.Metrics.Operators)
+		}
+		if response.Progress != nil && q.Progress != nil {
+			q.Progress(tasksOf(response.Progress))
+		}
+		if response.Batch == nil || q.Emit == nil {
+			return nil
+		}
+		outcome.Bytes += int64(len(response.Batch.Arrow))
+		return rows.decode(response.Batch.Arrow, func(batch *vector.Batch) error {
+			outcome.Rows += int64(batch.Rows)
+			return q.Emit(batch)
+		})
+	})
+	return outcome, err
+}
+
+// Rows returns the whole of a small result.
+func (s *Session) Rows(ctx context.Context, sql string, columns ...types.Type) (*vector.Batch, error) {
+	all := vector.NewBatchBuilder(columns, nil)
+	_, err := s.Run(ctx, Query{SQL: sql, Columns: columns, Emit: func(batch *vector.Batch) error {
+		all.Append(batch)
+		return nil
+	}})
+	return all.Batch(), err
+}
+
+func relationOf(sql string) *protocol.Relation {
+	return &protocol.Relation{Query: &protocol.Relation_Query{Text: sql}}
+}
+
+func tasksOf(progress *protocol.ExecuteResponse_Progress) (done, total int64) {
+	for _, stage := range progress.Stages {
+		done, total = done+stage.FinishedTasks, total+stage.Tasks
+	}
+	return done, total
+}
+
+// treeOf links operators that are listed parents first.
+func treeOf(listed []*protocol.ExecuteResponse_Operator) (root *Operator) {
+	byID := map[int64]*Operator{}
+	for _, item := range listed {
+		op := &Operator{Name: item.Name, Metrics: map[string]int64{}}
+		for name, metric := range item.Metrics {
+			op.Metrics[name] = metric.GetValue()
+		}
+		if parent := byID[item.Parent]; parent != nil {
+			parent.Inputs = append(parent.Inputs, op)
+		}
+		byID[item.Id], root = op, cmp.Or(root, op)
+	}
+	return root
+}
+
+// execute runs one operation, and gives each of its responses to receive.
+func (s *Session) execute(ctx context.Context, plan *protocol.Plan, receive func(*protocol.ExecuteResponse) error) error {
+	request := &protocol.ExecuteRequest{
+		Session: s.id, ServerSession: s.serverID, User: s.user(), Client: s.address.agent, Operation: uuid.NewString(), Plan: plan,
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go s.watch(ctx, cancel)
+	err := s.exchange(ctx, request, receive)
+	if _, hasEnded := errors.AsType[*Failure](err); err != nil && !hasEnded {
+		s.tell("Interrupt", &protocol.InterruptRequest{
+			Session: s.id, User: s.user(), Scope: protocol.InterruptRequest_OPERATION, Operation: request.Operation,
+		})
+	}
+	return err
+}
+
+func (s *Session) exchange(ctx context.Context, request *protocol.ExecuteRequest, receive func(*protocol.ExecuteResponse) error) error {
+	stream, err := s.connection.NewStream(s.withHeaders(ctx), &grpc.StreamDesc{ServerStreams: true}, service+"ExecutePlan")
+	if err != nil {
+		return s.explain(ctx, err)
+	}
+	// At an EOF the server has already answered, and receiving tells how.
+	if err := stream.SendMsg(request); err != nil && !errors.Is(err, io.EOF) {
+		return s.explain(ctx, err)
+	}
+	for {
+		var response protocol.ExecuteResponse
+		if err := stream.RecvMsg(&response); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return s.explain(ctx, err)
+		}
+		if err := receive(&response); err != nil {
+			return err
+		}
+	}
+}
+
+// watch ends an operation whose server has fallen silent, which a long job alone would not show.
+// It cannot use gRPC's pings, because Spark hangs up on clients that send them often.
+func (s *Session) watch(ctx context.Context, end context.CancelCauseFunc) {
+	const interval = 3 * time.Second
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(interval):
+		}
+		if _, err := s.configure(ctx, nil); err != nil {
+			end(s.explain(ctx, err))
+		}
+	}
+}

@@ -1,0 +1,213 @@
+package spark
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/minisql/minisql/planner/physical"
+	"github.com/minisql/minisql/spark/connect"
+	"github.com/minisql/minisql/spark/translate"
+)
+
+// Spark's plan has other operators than ours, but the same joins and unions with their inputs in the
+// same order. A chain is the operators from one of those forks down to the next, or to a leaf. Chains
+// are matched from the root, and an operator gets a figure only if its counterpart is beyond doubt.
+
+// Spark's names for its metrics and operators.
+const (
+	outputRows   = "numOutputRows"
+	shuffleRows  = "shuffleRecordsWritten"
+	shuffleBytes = "shuffleBytesWritten"
+	dataSize     = "dataSize"
+	builtSize    = "buildDataSize"
+
+	broadcastExchange = "BroadcastExchange"
+	reusedExchange    = "ReusedExchange"
+)
+
+var sparkJoins = map[string]physical.Choice{
+	"BroadcastHashJoin":       {Strategy: physical.Broadcast, Algorithm: physical.Hash},
+	"BroadcastNestedLoopJoin": {Strategy: physical.Broadcast, Algorithm: physical.NestedLoop},
+	"ShuffledHashJoin":        {Strategy: physical.HashDistributed, Algorithm: physical.Hash},
+	"SortMergeJoin":           {Strategy: physical.HashDistributed, Algorithm: physical.Merge},
+	"CartesianProduct":        {Strategy: physical.Remote, Algorithm: physical.NestedLoop},
+}
+
+type matcher struct{ *physical.Profile }
+
+func profileOf(plan *physical.Plan, outcome connect.Outcome) *physical.Profile {
+	m := matcher{&physical.Profile{Operators: map[physical.Operator]*physical.Measured{}, ResultRows: outcome.Rows, ResultBytes: outcome.Bytes}}
+	m.Reported = &physical.Reported{Engine: name, Receivers: max(1, plan.Nodes-1)}
+	physical.Walk(plan.Root, func(op physical.Operator) {
+		m.Operators[op] = &physical.Measured{Rows: physical.Unknown, PeakMemory: physical.Unknown, Time: physical.Unknown}
+		if _, moves := op.(*physical.Exchange); moves {
+			m.Operators[op].Bytes = physical.Unknown
+		}
+	})
+	if outcome.Plan == nil {
+		m.Reported.ShuffleBytes, m.Reported.BroadcastBytes = physical.Unknown, physical.Unknown
+		return m.Profile
+	}
+	m.total(outcome.Plan)
+	m.match(plan.Root, outcome.Plan)
+	m.Operators[plan.Root].Rows = outcome.Rows
+	for _, join := range plan.Joins() {
+		if ran := m.Operators[join].Ran; ran != nil && ran.Strategy != join.Strategy && join.Strategy != physical.Local {
+			m.Notices = append(m.Notices, fmt.Sprintf("join %d was planned as %s, and Spark ran it as %s", join.Number, join.Strategy, ran.Strategy))
+		}
+	}
+	return m.Profile
+}
+
+func (m matcher) total(op *connect.Operator) {
+	if m.Reported.ShuffleBytes += op.Metrics[shuffleBytes]; op.Name == broadcastExchange {
+		m.Reported.BroadcastBytes += op.Metrics[dataSize]
+	}
+	for _, input := range op.Inputs {
+		m.total(input)
+	}
+}
+
+func (m matcher) match(top physical.Operator, theirTop *connect.Operator) {
+	ours, theirs := ourChain(top), theirChain(theirTop)
+	m.matchExchanges(ours, theirs)
+	end, theirEnd := ours[len(ours)-1], theirs[len(theirs)-1]
+	switch join, isJoin := end.(*physical.Join); {
+	case theirEnd.Name == reusedExchange:
+		m.reuse(top)
+	case isJoin:
+		m.matchJoin(join, theirEnd)
+	case len(end.Inputs()) == 0:
+		m.matchLeaf(ours, theirs)
+	case theirEnd.Name == "Union" && len(theirEnd.Inputs) == len(end.Inputs()):
+		for i, arm := range end.Inputs() {
+			m.match(arm, theirEnd.Inputs[i])
+		}
+	}
+	m.matchRows(ours, theirs)
+}
+
+func ourChain(op physical.Operator) []physical.Operator {
+	if reuse, ok := op.(*physical.Reuse); ok {
+		return append([]physical.Operator{op}, ourChain(reuse.Source.Root)...)
+	}
+	if inputs := op.Inputs(); len(inputs) == 1 {
+		return append([]physical.Operator{op}, ourChain(inputs[0])...)
+	}
+	return []physical.Operator{op}
+}
+
+func theirChain(op *connect.Operator) []*connect.Operator {
+	if len(op.Inputs) == 1 {
+		return append([]*connect.Operator{op}, theirChain(op.Inputs[0])...)
+	}
+	return []*connect.Operator{op}
+}
+
+func moves(op *connect.Operator) bool {
+	_, shuffles := op.Metrics[shuffleBytes]
+	return shuffles || op.Name == broadcastExchange
+}
+
+// matchExchanges pairs two chains' exchanges if there are as many of each.
+func (m matcher) matchExchanges(ours []physical.Operator, theirs []*connect.Operator) {
+	exchanges, theirExchanges := keep(ours, is[*physical.Exchange]), keep(theirs, moves)
+	sortsResult := slices.ContainsFunc(ours, is[*physical.Sort]) && len(theirExchanges) == len(exchanges)+1
+	if sortsResult { // Spark shuffles by range where our client merges
+		theirExchanges = theirExchanges[1:]
+	}
+	if len(exchanges) != len(theirExchanges) {
+		return
+	}
+	for i, op := range exchanges {
+		measured, metrics := m.Operators[op], theirExchanges[i].Metrics
+		rows, bytes := metrics[shuffleRows], metrics[shuffleBytes]
+		if theirExchanges[i].Name == broadcastExchange {
+			rows, bytes = metrics[outputRows]*int64(m.Reported.Receivers+1), metrics[dataSize]*int64(m.Reported.Receivers)
+		}
+		measured.Rows, measured.Bytes = rows, max(measured.Bytes, 0)+bytes // a shared result may run twice
+	}
+}
+
+// reuse accounts for a tree that Spark found it had already run elsewhere in the plan.
+func (m matcher) reuse(top physical.Operator) {
+	physical.Walk(top, func(op physical.Operator) {
+		measured := m.Operators[op]
+		measured.Bytes = max(measured.Bytes, 0)
+		if join, ok := op.(*physical.Join); ok && measured.Ran == nil {
+			measured.Ran, measured.PeakMemory = &physical.Choice{Strategy: join.Strategy, Algorithm: join.Algorithm}, 0
+		}
+	})
+	m.Operators[top].Remark = "Spark reused an identical exchange"
+}
+
+func (m matcher) matchJoin(join *physical.Join, theirs *connect.Operator) {
+	kind, _, _ := strings.Cut(theirs.Name, "(") // as in SortMergeJoin(skew=true)
+	ran, ok := sparkJoins[kind]
+	if !ok {
+		return
+	}
+	if ran.Strategy == physical.HashDistributed && (join.Strategy == physical.Remote || join.Strategy == physical.Colocated && !isShuffled(theirs)) {
+		ran.Strategy = join.Strategy
+	}
+	measured := m.Operators[join]
+	measured.Ran, measured.Rows = &ran, theirs.Metrics[outputRows]
+	if built, ok := theirs.Metrics[builtSize]; ok {
+		measured.PeakMemory = built
+	}
+	left, right := translate.Sides(join)
+	m.match(left, theirs.Inputs[0])
+	m.match(right, theirs.Inputs[1])
+}
+
+// isShuffled reports whether Spark exchanged an input for the join's own sake.
+func isShuffled(join *connect.Operator) bool {
+	return slices.ContainsFunc(join.Inputs, func(input *connect.Operator) bool {
+		chain := theirChain(input)
+		first := slices.IndexFunc(chain, func(op *connect.Operator) bool { return moves(op) || isAggregate(op) || op.Name == "Window" })
+		return first >= 0 && moves(chain[first])
+	})
+}
+
+func isAggregate(op *connect.Operator) bool { return strings.HasSuffix(op.Name, "Aggregate") }
+
+// matchLeaf counts a scan's rows after its conditions, which Spark tests in a filter above it.
+func (m matcher) matchLeaf(ours []physical.Operator, theirs []*connect.Operator) {
+	scan, ok := ours[len(ours)-1].(*physical.Scan)
+	if !ok || len(theirs[len(theirs)-1].Inputs) > 0 {
+		return
+	}
+	for _, op := range slices.Backward(theirs) {
+		rows, counts := op.Metrics[outputRows]
+		if moves(op) || isAggregate(op) {
+			return
+		}
+		if counts && (len(scan.Conditions) == 0 || op.Name == "Filter") {
+			m.Operators[scan].Rows = rows
+			return
+		}
+	}
+}
+
+// matchRows counts a chain's last aggregate, and the operators that produce a row for each that they are given.
+func (m matcher) matchRows(ours []physical.Operator, theirs []*connect.Operator) {
+	if last, theirLast := slices.IndexFunc(ours, is[*physical.Aggregate]), slices.IndexFunc(theirs, isAggregate); last >= 0 && theirLast >= 0 {
+		m.Operators[ours[last]].Rows = theirs[theirLast].Metrics[outputRows]
+	}
+	for i := len(ours) - 2; i >= 0; i-- {
+		switch ours[i].(type) {
+		case *physical.Project, *physical.Window, *physical.Reuse:
+			m.Operators[ours[i]].Rows = m.Operators[ours[i+1]].Rows
+		}
+	}
+}
+
+func is[T physical.Operator](op physical.Operator) bool {
+	_, ok := op.(T)
+	return ok
+}
+
+func keep[T any](items []T, wanted func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !wanted(item) })
+}

@@ -1,0 +1,21 @@
+package spark
+
+import (
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/planner/physical"
+)
+
+const name = "Spark"
+
+// Name implements [physical.Engine].
+func (*Backend) Name() string { return name }
+
+// RowBytes implements [physical.Engine]. Spark moves rows of 8-byte fields. A shuffle compresses them, and
+// a broadcast is measured as the hash table that holds them.
+func (*Backend) RowBytes(route physical.Route, columns []types.Type, packed float64) float64 {
+	fields := float64(len(columns))
+	if route == physical.ToAll {
+		return 24 + 8*fields + packed
+	}
+	return 2 + 3*fields + packed
+}

@@ -1,0 +1,175 @@
+package translate
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
+)
+
+// A rule translates the calls of one name. It returns a template, in which {0} is the
+// first argument and {*} all of them, or "" for a call that it cannot translate.
+type rule func(*translator, *expr.Call) string
+
+var rules = map[string]rule{}
+
+func init() {
+	for _, table := range []map[string]rule{logicRules, numberRules, castRules, textRules, patternRules, timeRules} {
+		for name, r := range table {
+			rules[name] = r
+		}
+	}
+}
+
+// always is the rule of a function that has one template.
+func always(template string) rule { return func(*translator, *expr.Call) string { return template } }
+
+// byCount is the rule of a function that has a template for each number of arguments.
+func byCount(templates map[int]string) rule {
+	return func(_ *translator, call *expr.Call) string { return templates[len(call.Args)] }
+}
+
+// expression returns text that can stand as any operand, and that has e's type.
+func (t *translator) expression(e expr.Expr) string {
+	switch e := e.(type) {
+	case expr.Column:
+		return name(e)
+	case expr.Constant:
+		return t.constant(e.Value)
+	}
+	call, template := e.(*expr.Call), ""
+	if r := rules[call.Name]; r != nil {
+		template = r(t, call)
+	}
+	switch {
+	case template == "":
+		argumentTypes := each(call.Args, func(arg expr.Expr) string { return arg.Type().String() })
+		return t.refuse(call.Pos, "%s(%s)", call.Name, list(argumentTypes))
+	case call.Result == types.Boolean || call.Result == types.Unknown || call.Result.IsString():
+		return "(" + t.fill(template, call.Args) + ")"
+	}
+	return "CAST(" + t.fill(template, call.Args) + " AS " + t.typeName(call.Result, call.Pos) + ")"
+}
+
+// longestRepeated bounds the text of an argument that a template may repeat, or nesting would grow it exponentially.
+const longestRepeated = 600
+
+// fill puts arguments into a template. One that must not be repeated is bound to a lambda's variable, which is slower.
+func (t *translator) fill(template string, args []expr.Expr) string {
+	texts, opening, closing := make([]string, len(args)), "", ""
+	for i, arg := range args {
+		uses := strings.Count(template, placeholder(i))
+		if uses == 0 && !strings.Contains(template, "{*}") {
+			continue
+		}
+		if texts[i] = t.expression(arg); uses > 1 && isComputed(arg) && (len(texts[i]) > longestRepeated || expr.IsVolatile(arg)) {
+			t.variables++
+			variable := fmt.Sprint("x", t.variables)
+			opening, closing, texts[i] = opening+"transform(array("+texts[i]+"), "+variable+" -> ", closing+")[0]", variable
+		}
+	}
+	return opening + strings.NewReplacer(append(placeholders(texts), "{*}", list(texts))...).Replace(template) + closing
+}
+
+func placeholder(i int) string { return "{" + strconv.Itoa(i) + "}" }
+
+func placeholders(args []string) (pairs []string) {
+	for i, arg := range args {
+		pairs = append(pairs, placeholder(i), arg)
+	}
+	return pairs
+}
+
+// guard fails the query where a condition holds. The message is an expression.
+func guard(condition, message, otherwise string) string {
+	return "if(" + condition + ", raise_error(" + message + "), " + otherwise + ")"
+}
+
+func (t *translator) constant(v types.Value) string {
+	switch {
+	case v.Type == types.Unknown:
+		return "NULL"
+	case v.Null:
+		return t.cast("NULL", v.Type)
+	case v.Type.IsString():
+		return String(v.Text)
+	case v.Type == types.Boolean:
+		return v.String()
+	case v.Type.IsNumeric():
+		return t.cast("'"+v.String()+"'", v.Type)
+	}
+	return t.fromWord(fmt.Sprint(v.Word, "L"), v.Type)
+}
+
+// fromWord returns the value of an ordinal type that a BIGINT holds.
+func (t *translator) fromWord(word string, to types.Type) string {
+	switch {
+	case to == types.Date:
+		word = "date_from_unix_date(CAST(" + word + " AS INT))"
+	case to == types.Timestamp:
+		word = "timestamp_micros(" + word + ")"
+	case to.Scale > 0:
+		word = fmt.Sprintf("%s * 1E-%dBD", word, to.Scale)
+	}
+	return t.cast(word, to)
+}
+
+func (t *translator) cast(value string, to types.Type) string {
+	return "CAST(" + value + " AS " + t.typeName(to, diag.Pos{}) + ")"
+}
+
+func (t *translator) typeName(of types.Type, pos diag.Pos) string {
+	if TypeName(of) == "" {
+		t.refuse(pos, "a value of type %s, other than one that moves a date or a timestamp,", of)
+	}
+	return TypeName(of)
+}
+
+// constantOf returns the value of e, if it is a constant other than NULL.
+func constantOf(e expr.Expr) (types.Value, bool) {
+	constant, ok := e.(expr.Constant)
+	return constant.Value, ok && !constant.Value.Null
+}
+
+var logicRules = map[string]rule{
+	expr.And: chain(" AND "), expr.Or: chain(" OR "), expr.Not: always("NOT {0}"),
+	expr.Equal: chain(" = "), expr.NotEqual: chain(" <> "), expr.NotDistinct: chain(" <=> "),
+	expr.Less: chain(" < "), expr.LessEqual: chain(" <= "), expr.Greater: chain(" > "), expr.GreaterEqual: chain(" >= "),
+	expr.IsNull: always("{0} IS NULL"), expr.IsNotNull: always("{0} IS NOT NULL"),
+	expr.In: in, expr.Case: conditional, expr.Coalesce: always("coalesce({*})"),
+	"greatest": always("greatest({*}, NULL)"), "least": always("least({*}, NULL)"),
+	"error":         always("raise_error({0})"),
+	expr.StateField: always("CAST(split_part({0}, ',', CAST({1} AS INT) + 1) AS DOUBLE)"),
+}
+
+func operands(call *expr.Call) (all []string) {
+	for i := range call.Args {
+		all = append(all, placeholder(i))
+	}
+	return all
+}
+
+func chain(operator string) rule {
+	return func(_ *translator, call *expr.Call) string { return strings.Join(operands(call), operator) }
+}
+
+func in(_ *translator, call *expr.Call) string {
+	all := operands(call)
+	if call.Args[0].Type().IsFloat() { // Spark's sets tell -0 from 0, and adding 0 removes that difference
+		all = each(all, func(operand string) string { return "(" + operand + " + 0D)" })
+	}
+	return all[0] + " IN (" + list(all[1:]) + ")"
+}
+
+func conditional(_ *translator, call *expr.Call) string {
+	var text strings.Builder
+	all := operands(call)
+	for pair := range slices.Chunk(all[:len(all)-1], 2) {
+		text.WriteString(" WHEN " + pair[0] + " THEN " + pair[1])
+	}
+	return "CASE" + text.String() + " ELSE " + all[len(all)-1] + " END"
+}

@@ -1,0 +1,127 @@
+package translate
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
+)
+
+var numberRules = map[string]rule{
+	"+": arithmetic("{0} + {1}"), "-": arithmetic("{0} - {1}"), "*": arithmetic("{0} * {1}"),
+	"/": arithmetic("{0} / {1}"), "%": arithmetic("{0} % {1}"),
+	"abs": always("abs({0})"), "sign": always("CASE WHEN isnan({0}) THEN 0 ELSE signum({0}) + 0 END"),
+	"round": rounding, "trunc": rounding, "floor": rounding, "ceil": rounding,
+
+	"sqrt": partial("sqrt({0})"), "cbrt": always("cbrt({0})"), "exp": partial("exp({0})"), "^": partial("power({0}, {1})"),
+	"ln": partial("ln({0})"), "log10": partial("log10({0})"), "log2": partial("log2({0})"), "log": partial("try_divide(ln({1}), ln({0}))"),
+	"sin": always("sin({0})"), "cos": always("cos({0})"), "tan": always("tan({0})"), "cot": partial("cot({0})"),
+	"asin": partial("asin({0})"), "acos": partial("acos({0})"), "atan": always("atan({0})"), "atan2": always("atan2({0}, {1})"),
+	"sinh": partial("sinh({0})"), "cosh": partial("cosh({0})"), "tanh": always("tanh({0})"),
+	"degrees": partial("degrees({0})"), "radians": always("radians({0})"),
+	"isnan":    always("{0} = double('NaN')"),
+	"isinf":    always("abs({0}) = double('Infinity')"),
+	"isfinite": always(isFinite("{0}")),
+	"random":   always("rand()"),
+
+	"&": chain(" & "), "|": chain(" | "), "#": chain(" ^ "), "~": complementOrMatch,
+	"<<": shift32("shiftleft"), ">>": shift32("shiftright"), "bit_count": unsigned("bit_count(%s)"),
+}
+
+// isFinite relies on NaN being the greatest float.
+func isFinite(x string) string { return "(abs(" + x + ") < double('Infinity'))" }
+
+func arithmetic(template string) rule {
+	return func(t *translator, call *expr.Call) string {
+		switch {
+		case !call.Args[0].Type().IsNumeric():
+			return t.timeArithmetic(call)
+		case len(call.Args) == 1:
+			return "-{0}"
+		case call.Result == types.Real:
+			return checked("CAST("+template+" AS REAL)", call)
+		case call.Result == types.Double:
+			return checked(template, call)
+		case call.Name == "/":
+			return "{0} div {1}"
+		}
+		return template
+	}
+}
+
+// partial is the rule of a function that is undefined or too large for some floats.
+func partial(template string) rule {
+	return func(_ *translator, call *expr.Call) string { return checked(template, call) }
+}
+
+// checked fails where finite arguments give Spark an infinity, a NaN or a NULL.
+func checked(result string, call *expr.Call) string {
+	if v, ok := constantOf(call.Args[len(call.Args)-1]); ok && call.Name == "/" && math.Abs(v.Float()) >= 1 {
+		return result
+	}
+	finite := strings.Join(each(operands(call), isFinite), " AND ")
+	message := String(fmt.Sprintf("the result of %s is undefined, or out of range for type %s", call.Name, call.Result))
+	return guard(finite+" AND "+isFinite(result)+" IS NOT TRUE", message, result)
+}
+
+func rounding(_ *translator, call *expr.Call) string {
+	places := int64(0)
+	if len(call.Args) == 2 {
+		v, ok := constantOf(call.Args[1])
+		if places = v.Word; !ok || max(places, -places) > types.MaxPrecision {
+			return ""
+		}
+	}
+	if call.Result.IsFloat() {
+		return roundFloat(call.Name, int(places))
+	}
+	// Spark's floor and ceil have a decimal result only when they are given places.
+	at := func(function string) string {
+		return fmt.Sprintf("%s({0}, %d)", function, min(places, int64(call.Args[0].Type().Scale)))
+	}
+	if call.Name == "trunc" {
+		return "if({0} < 0, " + at("ceil") + ", " + at("floor") + ")"
+	}
+	return at(call.Name)
+}
+
+// roundFloat computes as our kernels do. Spark's functions round a float's decimal text, or give a BIGINT.
+func roundFloat(function string, places int) string {
+	unit := fmt.Sprintf("1E%dD", max(places, -places))
+	scaled, back := "({0} * "+unit+")", " / "+unit
+	if places < 0 {
+		scaled, back = "({0} / "+unit+")", " * "+unit
+	}
+	whole := map[string]string{
+		"floor": "floor(" + scaled + ")", "ceil": "ceil(" + scaled + ")",
+		"trunc": "floor(abs(" + scaled + "))", "round": "floor(abs(" + scaled + ") + 0.49999999999999994D)",
+	}[function]
+	return "if(abs(" + scaled + ") < 4503599627370496D, signum({0}) * abs(" + whole + ")" + back + ", {0})"
+}
+
+func complementOrMatch(t *translator, call *expr.Call) string {
+	if len(call.Args) == 1 {
+		return "~{0}"
+	}
+	return matches(t, call)
+}
+
+// shift32 shifts the types that Spark does not widen first.
+func shift32(function string) rule {
+	return func(_ *translator, call *expr.Call) string {
+		if call.Result == types.SmallInt {
+			return ""
+		}
+		return function + "({0}, CAST({1} & 63 AS INT))"
+	}
+}
+
+// unsigned applies a function to as many bits of an integer as its type has.
+func unsigned(format string) rule {
+	return func(_ *translator, call *expr.Call) string {
+		_, greatest := call.Args[0].Type().Range()
+		return fmt.Sprintf(format, fmt.Sprintf("CAST({0} AS BIGINT) & %dL", 2*greatest+1))
+	}
+}

@@ -1,0 +1,188 @@
+package translate
+
+import (
+	"fmt"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/function"
+)
+
+// A regular is a call's regular expression. Spark's dialect is Java's, whose dots, anchors, classes
+// and cases all differ a little from ours, so it is written anew from its tree with none of them.
+type regular struct {
+	*syntax.Regexp
+	global bool
+}
+
+func (re regular) text() string { return String(java(re.Regexp)) }
+
+// withRegular returns a rule that has the call's regular expression, which must be a constant.
+func withRegular(write func(call *expr.Call, re regular) string) rule {
+	return func(t *translator, call *expr.Call) string {
+		re, global, err := function.RegexpOf(call)
+		switch {
+		case err != nil:
+			return t.fail(diag.At(call.Pos, err))
+		case re == nil:
+			return t.refuse(call.Pos, "a regular expression that is not a constant")
+		case (global || call.Name == "regexp_count") && mayBeEmpty(re): // the two engines step past such a match differently
+			return t.refuse(call.Pos, "finding every match of a regular expression that can match no characters")
+		}
+		return write(call, regular{re, global})
+	}
+}
+
+var matches = withRegular(func(_ *expr.Call, re regular) string { return "{0} RLIKE " + re.text() })
+
+func countMatches(_ *expr.Call, re regular) string {
+	return "size(regexp_extract_all({0}, " + re.text() + ", 0))"
+}
+
+func extract(call *expr.Call, re regular) string {
+	if len(call.Args) == 2 {
+		return "regexp_extract({0}, " + re.text() + ", 0)"
+	}
+	return "regexp_extract({0}, " + re.text() + ", CAST({2} AS INT))"
+}
+
+// firstMatch gives a group, or the whole match if there is no such group, or NULL.
+func firstMatch(group int) rule {
+	return withRegular(func(_ *expr.Call, re regular) string {
+		group := min(group, re.MaxCap())
+		if group > 0 && !alwaysCaptures(re.Regexp, group) { // Spark cannot tell an empty group from one that took no part
+			return ""
+		}
+		return fmt.Sprintf("if({0} RLIKE %[1]s, regexp_extract({0}, %[1]s, %[2]d), NULL)", re.text(), group)
+	})
+}
+
+func replaceMatches(call *expr.Call, re regular) string {
+	template, ok := constantOf(call.Args[2])
+	if !ok {
+		return ""
+	}
+	// Spark replaces every match, so to replace one, the match is made to take in all the text.
+	before, after, ending := "()", "", ""
+	if !re.global {
+		before, after, ending = `\A((?s:.*?))`, `((?s:.*))`, fmt.Sprint("$", re.MaxCap()+3)
+	}
+	return "regexp_replace({0}, " + String(before+"("+java(re.Regexp)+")"+after) + ", " +
+		String("$1"+replacement(template.Text, re.MaxCap())+ending) + ")"
+}
+
+// replacement rewrites a template for a pattern in which the whole match is group 2.
+func replacement(template string, groups int) string {
+	var text strings.Builder
+	for runes := []rune(template); len(runes) > 0; runes = runes[1:] {
+		if runes[0] == '\\' && len(runes) > 1 && strings.ContainsRune(`\&0123456789`, runes[1]) {
+			if runes = runes[1:]; runes[0] != '\\' {
+				if group := int(max(runes[0], '0') - '0'); group <= groups {
+					fmt.Fprint(&text, "$", group+2)
+				}
+				continue
+			}
+		}
+		text.WriteString(`\` + string(runes[0]))
+	}
+	return text.String()
+}
+
+const (
+	wordCharacter = `[0-9A-Za-z_]`
+	wordBoundary  = `(?<=` + wordCharacter + `)(?!` + wordCharacter + `)|(?<!` + wordCharacter + `)(?=` + wordCharacter + `)`
+)
+
+var javaSigns = map[syntax.Op]string{
+	syntax.OpNoMatch: `(?!)`, syntax.OpEmptyMatch: `(?:)`, syntax.OpAnyCharNotNL: `[^\n]`, syntax.OpAnyChar: `(?s:.)`,
+	syntax.OpBeginText: `\A`, syntax.OpEndText: `\z`, syntax.OpBeginLine: `(?<![^\n])`, syntax.OpEndLine: `(?![^\n])`,
+	syntax.OpWordBoundary: `(?:` + wordBoundary + `)`, syntax.OpNoWordBoundary: `(?!` + wordBoundary + `)`,
+}
+
+func java(re *syntax.Regexp) string {
+	switch parts := each(re.Sub, java); re.Op {
+	case syntax.OpLiteral:
+		return strings.Join(each(re.Rune, func(r rune) string { return javaLetter(r, re.Flags&syntax.FoldCase != 0) }), "")
+	case syntax.OpCharClass:
+		return javaClass(re.Rune)
+	case syntax.OpCapture:
+		return "(" + parts[0] + ")"
+	case syntax.OpConcat:
+		return strings.Join(parts, "")
+	case syntax.OpAlternate:
+		return "(?:" + strings.Join(parts, "|") + ")"
+	case syntax.OpStar, syntax.OpPlus, syntax.OpQuest, syntax.OpRepeat:
+		return javaRepetition(re, parts[0])
+	}
+	return javaSigns[re.Op]
+}
+
+func javaLetter(r rune, anyCase bool) string {
+	ranges := []rune{r, r}
+	for other := unicode.SimpleFold(r); anyCase && other != r; other = unicode.SimpleFold(other) {
+		ranges = append(ranges, other, other)
+	}
+	return javaClass(ranges)
+}
+
+func javaClass(ranges []rune) string {
+	if len(ranges) == 0 {
+		return javaSigns[syntax.OpNoMatch]
+	}
+	var class strings.Builder
+	for ends := range slices.Chunk(ranges, 2) {
+		fmt.Fprintf(&class, `\x{%X}-\x{%X}`, ends[0], ends[1])
+	}
+	return "[" + class.String() + "]"
+}
+
+func javaRepetition(re *syntax.Regexp, part string) string {
+	least, most := repeats(re)
+	text := fmt.Sprintf("(?:%s){%d,%d}", part, least, most)
+	if most < 0 {
+		text = fmt.Sprintf("(?:%s){%d,}", part, least)
+	}
+	if re.Flags&syntax.NonGreedy != 0 {
+		return text + "?"
+	}
+	return text
+}
+
+// repeats returns how often an expression's parts occur. A negative most is no limit.
+func repeats(re *syntax.Regexp) (least, most int) {
+	switch re.Op {
+	case syntax.OpStar:
+		return 0, -1
+	case syntax.OpPlus:
+		return 1, -1
+	case syntax.OpQuest:
+		return 0, 1
+	case syntax.OpRepeat:
+		return re.Min, re.Max
+	}
+	return 1, 1
+}
+
+func mayBeEmpty(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpLiteral, syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL, syntax.OpNoMatch:
+		return false
+	case syntax.OpAlternate:
+		return slices.ContainsFunc(re.Sub, mayBeEmpty)
+	}
+	least, _ := repeats(re)
+	return least == 0 || !slices.Contains(each(re.Sub, mayBeEmpty), false)
+}
+
+// alwaysCaptures reports whether a group takes part in every match.
+func alwaysCaptures(re *syntax.Regexp, group int) bool {
+	if least, _ := repeats(re); least == 0 || re.Op == syntax.OpAlternate {
+		return false
+	}
+	return re.Op == syntax.OpCapture && re.Cap == group ||
+		slices.ContainsFunc(re.Sub, func(part *syntax.Regexp) bool { return alwaysCaptures(part, group) })
+}

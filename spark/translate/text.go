@@ -1,0 +1,86 @@
+package translate
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
+)
+
+// Name quotes one part of the name of a table or a column.
+func Name(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// String returns text as a constant. Anything but plain ASCII goes as bytes, which
+// no rule of escaping can touch, and in which no template finds a placeholder.
+func String(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`'\${`, r) }) {
+		return fmt.Sprintf("CAST(X'%X' AS STRING)", text)
+	}
+	return "'" + text + "'"
+}
+
+// TypeName returns Spark's type for one of ours, or "" if it has none.
+func TypeName(t types.Type) string {
+	switch t.Kind {
+	case types.KindUnknown:
+		return "BOOLEAN" // any type holds a NULL
+	case types.KindVarchar:
+		return "STRING"
+	case types.KindTimestamp:
+		return "TIMESTAMP_NTZ"
+	case types.KindInterval:
+		return "" // none of Spark's both mixes months with days and can be compared
+	}
+	return t.String()
+}
+
+func name(column expr.Column) string { return fmt.Sprint("c", column.ID) }
+
+func names(columns []expr.Column) []string { return each(columns, name) }
+
+func as(value string, column expr.Column) string { return value + " AS " + name(column) }
+
+func list(items []string) string { return strings.Join(items, ", ") }
+
+// clause is empty if it has no items.
+func clause(keyword string, items []string, separator string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return keyword + strings.Join(items, separator)
+}
+
+// selectList gives rows that have no columns a placeholder.
+func selectList(items []string) string {
+	if len(items) == 0 {
+		return "true AS nothing"
+	}
+	return list(items)
+}
+
+func selectFrom(items []string, input string) string {
+	return "SELECT " + selectList(items) + " FROM (\n" + input + ")"
+}
+
+func orderBy(keys []expr.SortKey) string {
+	return clause(" ORDER BY ", each(keys, func(key expr.SortKey) string { return name(key.Column) + direction(key) }), ", ")
+}
+
+func direction(key expr.SortKey) (text string) {
+	if key.Descending {
+		text = " DESC"
+	}
+	if key.NullsFirst {
+		return text + " NULLS FIRST"
+	}
+	return text + " NULLS LAST"
+}
+
+func each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}

@@ -1,0 +1,113 @@
+package translate
+
+import (
+	"fmt"
+
+	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
+)
+
+// The session's time zone is UTC, so passing through Spark's zoned TIMESTAMP changes nothing.
+var timeRules = map[string]rule{
+	"date_part":      byUnit(parts),
+	"date_trunc":     byUnit(truncations),
+	"date_diff":      difference,
+	"last_day":       always("last_day({0})"),
+	"make_date":      always(guard("{0} = 0", "'there is no year 0'", "make_date(CAST(if({0} < 0, {0} + 1, {0}) AS INT), CAST({1} AS INT), CAST({2} AS INT))")),
+	"unix_timestamp": always(floorDivide(micros("{0}"), types.MicrosPerSecond)),
+	"epoch_ms": func(_ *translator, call *expr.Call) string {
+		if call.Result == types.Timestamp {
+			return "timestamp_millis({0})"
+		}
+		return floorDivide(micros("{0}"), 1000)
+	},
+}
+
+func micros(timestamp string) string { return "unix_micros(CAST(" + timestamp + " AS TIMESTAMP))" }
+
+func floorDivide(x string, by int64) string {
+	return fmt.Sprintf("((%[1]s - pmod(%[1]s, %[2]dL)) div %[2]dL)", x, by)
+}
+
+// withoutYearZero numbers the year before 1 as -1.
+func withoutYearZero(year string) string { return "(" + year + " - if(" + year + " <= 0, 1, 0))" }
+
+func era(years int) string {
+	return fmt.Sprintf("(%s + if(year({1}) > 0, %d, -%[2]d)) div %d", withoutYearZero("year({1})"), years-1, years)
+}
+
+var microsOfMinute = "pmod(" + micros("{1}") + ", 60000000)"
+
+var parts = map[string]string{
+	"millennium": era(1000), "century": era(100), "decade": floorDivide("year({1})", 10),
+	"year": withoutYearZero("year({1})"), "isoyear": withoutYearZero("extract(YEAROFWEEK FROM {1})"),
+	"quarter": "quarter({1})", "month": "month({1})", "week": "weekofyear({1})", "day": "day({1})",
+	"dow": "dayofweek({1}) - 1", "isodow": "weekday({1}) + 1", "doy": "dayofyear({1})",
+	"hour": "hour({1})", "minute": "minute({1})",
+	"second": microsOfMinute + " / 1E6D", "millisecond": microsOfMinute + " / 1E3D", "microsecond": microsOfMinute,
+	"epoch": micros("{1}") + " / 1E6D",
+}
+
+const truncation = "date_trunc({0}, CAST({1} AS TIMESTAMP))"
+
+var truncations = map[string]string{
+	"millennium": startOfYears(1000, 1), "century": startOfYears(100, 1), "decade": startOfYears(10, 0),
+	"year": truncation, "quarter": truncation, "month": truncation, "week": truncation, "day": truncation,
+	"hour": truncation, "minute": truncation, "second": truncation, "millisecond": truncation, "microsecond": truncation,
+}
+
+// startOfYears truncates to a period of so many years, one of which starts in the year first.
+func startOfYears(years, first int) string {
+	return fmt.Sprintf("make_date(year({1}) - pmod(year({1}) - %d, %d), 1, 1)", first, years)
+}
+
+// byUnit is the rule of a function whose first argument is a constant that names a unit of time.
+func byUnit(templates map[string]string) rule {
+	return func(_ *translator, call *expr.Call) string {
+		unit, _ := constantOf(call.Args[0])
+		return templates[unit.Text]
+	}
+}
+
+// difference counts the boundaries between two timestamps, but whole weeks.
+func difference(_ *translator, call *expr.Call) string {
+	unit, _ := constantOf(call.Args[0])
+	_, length, _ := types.LookupUnit(unit.Text)
+	switch {
+	case length.Months != 0:
+		return floorDivide("(12 * year({2}) + month({2}) - 1)", length.Months) + " - " + floorDivide("(12 * year({1}) + month({1}) - 1)", length.Months)
+	case length.Days != 0:
+		return fmt.Sprint("datediff(CAST({2} AS DATE), CAST({1} AS DATE)) div ", length.Days)
+	}
+	return floorDivide(micros("{2}"), length.Micros) + " - " + floorDivide(micros("{1}"), length.Micros)
+}
+
+func (t *translator) timeArithmetic(call *expr.Call) string {
+	if len(call.Args) != 2 || call.Result == types.Interval {
+		return ""
+	}
+	switch other := call.Args[1].Type(); {
+	case other == types.Date:
+		return "datediff({0}, {1})"
+	case other.IsInteger():
+		return "date_from_unix_date(CAST(unix_date({0}) " + call.Name + " {1} AS INT))"
+	}
+	return t.move(call)
+}
+
+// move adds or subtracts an INTERVAL that is a constant, or a whole multiple of one.
+func (t *translator) move(call *expr.Call) string {
+	interval, times := call.Args[1], "1L"
+	if product, ok := expr.AsCall(interval, "*"); ok && product.Args[1].Type().IsInteger() && !expr.IsVolatile(product) {
+		// A placeholder cannot stand for an argument's argument, so this call is filled in here.
+		interval, times = product.Args[0], "CAST({1} AS BIGINT)"
+		call = &expr.Call{Name: call.Name, Args: []expr.Expr{call.Args[0], product.Args[1]}}
+	}
+	v, ok := constantOf(interval)
+	if !ok {
+		return ""
+	}
+	months, days, clock := v.IntervalParts()
+	moved := fmt.Sprintf("timestampadd(MONTH, CAST(%s%s * %d AS INT), {0})", call.Name, times, months)
+	return t.fill(fmt.Sprintf("timestamp_micros(%s %s %s * %dL)", micros(moved), call.Name, times, days*types.MicrosPerDay+clock), call.Args)
+}

@@ -1,0 +1,214 @@
+package minisql_test
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/minisql/minisql"
+	"github.com/minisql/minisql/internal/hook"
+	"github.com/minisql/minisql/spark"
+	"github.com/minisql/minisql/spark/connect"
+)
+
+var sparkVariation = flag.Int("spark-variation", 3, "under which variation the scripts run on Spark")
+
+// These tests need a server that shares our files, such as spark/server.sh starts.
+func sparkAddress(t *testing.T) string {
+	address := os.Getenv("MINISQL_SPARK")
+	if address == "" {
+		t.Skip("MINISQL_SPARK does not give the address of a Spark Connect server")
+	}
+	return address
+}
+
+func sparkSession(t *testing.T, nodes int) *minisql.Session {
+	backend, err := spark.Connect(t.Context(), sparkAddress(t))
+	must(t, err)
+	t.Cleanup(func() { must(t, backend.Close()) })
+	return open(t, minisql.Config{Backend: backend, DefaultNodes: nodes, AllowFiles: true}).NewSession()
+}
+
+// inSpark runs statements in Spark's own dialect.
+func inSpark(t *testing.T, statements ...string) {
+	address, err := connect.ParseAddress(sparkAddress(t))
+	must(t, err)
+	session, err := connect.Open(context.Background(), address, nil)
+	must(t, err)
+	defer func() { must(t, session.Close()) }()
+	for _, statement := range statements {
+		_, err := session.Run(context.Background(), connect.Query{SQL: statement})
+		must(t, err)
+	}
+}
+
+func TestSparkAnswersTheScripts(t *testing.T) {
+	for _, s := range answerScripts(t) {
+		t.Run(s.name(), func(t *testing.T) {
+			t.Parallel()
+			v := newVariation(*sparkVariation)
+			session, ctx := sparkSession(t, v.nodes), hook.With(t.Context(), hook.Hooks{Stress: v.stress})
+			execute(t, session, strings.Join(v.settings, ";"))
+			for _, step := range s.steps {
+				got, _ := output(ctx, session, step.sql)
+				if isRefusal(got) && isExcused(got[0]) {
+					t.Logf("%s:%d: %s", s.path, step.line, got[0])
+				} else if !step.accepts(got) {
+					t.Errorf("%s:%d, with %s:\n%s\ngot  %q\nwant %q", s.path, step.line, v, strings.TrimSpace(step.sql), got, step.want)
+				}
+			}
+		})
+	}
+}
+
+func isRefusal(lines []string) bool {
+	return len(lines) == 1 && strings.HasSuffix(lines[0], "is not supported on Spark")
+}
+
+// isExcused reports whether a refusal is one of those that the scripts are known to meet.
+func isExcused(refusal string) bool {
+	return slices.ContainsFunc([]string{"INTERVAL"}, func(part string) bool { return strings.Contains(refusal, part) })
+}
+
+func TestSparkKeepsOurMeaning(t *testing.T) {
+	there, here := sparkSession(t, 8), newSession(t)
+	for _, step := range readScripts(t, "testdata/spark/meaning.sql")[0].steps {
+		items, isQuery := strings.CutPrefix(strings.TrimSpace(step.sql), "SELECT ")
+		if !isQuery {
+			execute(t, here, step.sql)
+			execute(t, there, step.sql)
+			continue
+		}
+		t.Run(fmt.Sprint("line ", step.line), func(t *testing.T) {
+			t.Parallel()
+			compareItems(t, here, there, splitItems(strings.TrimSuffix(items, " FROM edge;")))
+		})
+	}
+}
+
+// splitItems cuts a select list at the commas that are outside parentheses.
+func splitItems(list string) (items []string) {
+	pending := ""
+	for part := range strings.SplitSeq(list, ", ") {
+		if pending += part; strings.Count(pending, "(") > strings.Count(pending, ")") {
+			pending += ", "
+		} else {
+			items, pending = append(items, pending), ""
+		}
+	}
+	return items
+}
+
+// compareItems expects Spark to fail on each row where we do, and to agree with us on the others.
+func compareItems(t *testing.T, here, there *minisql.Session, items []string) {
+	const rows = 8
+	guarded := slices.Clone(items)
+	for i, item := range items {
+		for id := 1; id <= rows; id++ {
+			query := fmt.Sprintf("SELECT %s FROM edge WHERE id = %d", item, id)
+			if _, ours := here.Exec(t.Context(), query); ours != nil {
+				guarded[i] = fmt.Sprintf("CASE WHEN id <> %d THEN %s END", id, guarded[i])
+				if got, err := readText(there.Query(t.Context(), query)); err == nil {
+					t.Errorf("%s gives %q on Spark, and here: %v", query, got, ours)
+				}
+			}
+		}
+	}
+	query := "SELECT " + strings.Join(guarded, ", ") + " FROM edge ORDER BY id"
+	want, got := cells(t, here, query), cells(t, there, query)
+	if len(got) != len(items)*rows || !slices.ContainsFunc(want, func(cell string) bool { return cell != "NULL" }) {
+		t.Fatalf("%s gives %q on Spark, and %q here", query, got, want)
+	}
+	for i := range want {
+		if got[i] != want[i] {
+			t.Errorf("%s, in row %d, is %q on Spark and %q here", items[i%len(items)], 1+i/len(items), got[i], want[i])
+		}
+	}
+}
+
+// cells returns a result row by row, with floats to 14 digits, since libraries differ in the last.
+func cells(t *testing.T, session *minisql.Session, query string) (all []string) {
+	rows, err := session.Query(t.Context(), query)
+	must(t, err)
+	for rows.Next() {
+		for i := range rows.Columns() {
+			switch value := rows.Value(i).(type) {
+			case nil:
+				all = append(all, "NULL")
+			case float64:
+				all = append(all, fmt.Sprintf("%.14g", value))
+			default:
+				all = append(all, fmt.Sprint(value))
+			}
+		}
+	}
+	must(t, rows.Err())
+	return all
+}
+
+func TestSparkRunsTheChosenStrategy(t *testing.T) {
+	session, folder := sparkSession(t, 8), t.TempDir()
+	execute(t, session, fmt.Sprintf(`
+		COPY (SELECT i, i %% 100 AS k, md5(i::VARCHAR) AS filler FROM generate_series(1, 400000) g(i)) TO '%[1]s/big.parquet';
+		COPY (SELECT i AS k FROM generate_series(0, 99) g(i)) TO '%[1]s/small.parquet'`, folder))
+	query := fmt.Sprintf("SELECT max(filler || small.k) FROM '%[1]s/big.parquet' JOIN '%[1]s/small.parquet' small USING (k)", folder)
+	broadcast := execute(t, session, query).Stats
+	if broadcast.Joins[0].Strategy != "broadcast" || broadcast.Backend.BroadcastBytes <= 0 || broadcast.BusiestNodeBytes != minisql.Unknown {
+		t.Fatalf("got %+v and %+v", broadcast, broadcast.Backend)
+	}
+	for _, setting := range []string{"broadcast_threshold = 10", "broadcast_factor = 1e9"} {
+		hashed := execute(t, session, "RESET ALL; SET "+setting+";"+query).Stats
+		if hashed.Joins[0].Strategy != "hash-distributed" || hashed.Backend.BroadcastBytes != 0 || hashed.ShuffledBytes <= broadcast.ShuffledBytes {
+			t.Errorf("with %s got %+v and %+v, after %+v", setting, hashed, hashed.Backend, broadcast.Backend)
+		}
+	}
+	if notices := execute(t, session, "RESET ALL; EXPLAIN COMPARE "+query).Notices; !strings.Contains(fmt.Sprint(notices), "runs agree; broadcast moved") {
+		t.Errorf("EXPLAIN COMPARE says %q", notices)
+	}
+}
+
+func TestSparkTablesAreReadWhereTheyAre(t *testing.T) {
+	session, schema := sparkSession(t, 8), fmt.Sprint("minisql_test_", time.Now().UnixNano())
+	inSpark(t, "CREATE SCHEMA "+schema, "CREATE TABLE "+schema+".t USING parquet AS SELECT 1Y AS `a``; --`, array(1) AS list, "+
+		"'A' COLLATE UTF8_LCASE AS word, TIMESTAMP '2020-01-01 00:00:00+02:00' AS at")
+	defer inSpark(t, "DROP SCHEMA "+schema+" CASCADE")
+	execute(t, session, "USE "+schema)
+	expect(t, session, "1|A|2019-12-31 22:00:00|false", "SELECT *, word = 'a' FROM t")
+	expect(t, session, "t|"+schema+"|table|remote|NULL|NULL", "SHOW TABLES")
+	if notices := execute(t, session, "SELECT * FROM t").Notices; len(notices) != 1 || !strings.Contains(notices[0], `"list"`) {
+		t.Errorf("got notices %q", notices)
+	}
+	_, err := session.Exec(t.Context(), "DELETE FROM t")
+	expectError(t, err, "read-only")
+	_, err = session.Exec(t.Context(), "SELECT * FROM u")
+	expectError(t, err, "does not exist")
+
+	// Statistics that have gone stale must not change an answer.
+	path := filepath.Join(t.TempDir(), "changing.parquet")
+	query := "SELECT count(k), count(*) FROM '" + path + "' WHERE k IS NULL OR k > 0"
+	execute(t, session, "COPY (SELECT 1 AS k) TO '"+path+"'")
+	expect(t, session, "1|1", query)
+	execute(t, session, "COPY (SELECT * FROM (VALUES (9), (NULL), (9)) v(k)) TO '"+path+"'")
+	expect(t, session, "2|3", query)
+
+	execute(t, session, "CREATE TABLE own DISTRIBUTED BY (word) AS SELECT word FROM t; INSERT INTO own VALUES ('b')")
+	expect(t, session, "A\nb", "SELECT * FROM own ORDER BY word")
+}
+
+func TestSparkStopsACancelledJob(t *testing.T) {
+	session := sparkSession(t, 8)
+	ctx, cancel := context.WithCancel(t.Context())
+	ctx = minisql.WithTrace(ctx, minisql.Trace{Progress: func(int64, int64) { cancel() }})
+	if _, err := session.Exec(ctx, "SELECT max(i % 7) FROM generate_series(1, 1000000000000000) g(i)"); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
+	}
+	// This could not start if that job still held every core.
+	expect(t, session, "6", "SELECT sum(i) FROM generate_series(1, 3) g(i)")
+}
