@@ -51,6 +51,9 @@ func profileOf(plan *physical.Plan, outcome connect.Outcome) *physical.Profile {
 	}
 	m.total(outcome.Plan)
 	m.match(plan.Root, outcome.Plan)
+	if sortsByRange(outcome.Plan) {
+		m.forgetRows(plan.Root)
+	}
 	m.Operators[plan.Root].Rows = outcome.Rows
 	for _, join := range plan.Joins() {
 		if ran := m.Operators[join].Ran; ran != nil && ran.Strategy != join.Strategy && join.Strategy != physical.Local {
@@ -86,6 +89,28 @@ func (m matcher) match(top physical.Operator, theirTop *connect.Operator) {
 		}
 	}
 	m.matchRows(ours, theirs)
+}
+
+// sortsByRange reports whether a plan ends by sorting all its rows, for which Spark runs the last stage twice.
+func sortsByRange(root *connect.Operator) bool {
+	steps := keep(theirChain(root), func(op *connect.Operator) bool {
+		return op.Name == "Sort" || op.Name == "Window" || moves(op) || isAggregate(op)
+	})
+	return len(steps) > 1 && steps[0].Name == "Sort" && steps[1].Name == "Exchange"
+}
+
+// forgetRows drops the counts of the last stage.
+func (m matcher) forgetRows(top physical.Operator) {
+	for _, op := range ourChain(top) {
+		if is[*physical.Exchange](op) {
+			return
+		}
+		if m.Operators[op].Rows = physical.Unknown; len(op.Inputs()) > 1 {
+			for _, input := range op.Inputs() {
+				m.forgetRows(input)
+			}
+		}
+	}
 }
 
 func ourChain(op physical.Operator) []physical.Operator {

@@ -26,6 +26,8 @@ type Settings struct {
 	Explain bool           `help:"Print each query's EXPLAIN ANALYZE."`
 	Alone   bool           `xor:"reference" help:"Skip DuckDB, and so the check of the answers."`
 	Check   bool           `xor:"reference" help:"Only check the answers."`
+	Spark   string         `env:"MINISQL_SPARK" placeholder:"sc://HOST:PORT" help:"The server for the spark suite."`
+	SparkUI string         `name:"spark-ui" default:"http://127.0.0.1:4040" help:"That server's web interface."`
 }
 
 // Validate refuses settings that could measure nothing.
@@ -61,6 +63,7 @@ var All = []Suite{
 	{"advise", "TPC-H's bytes before and after taking ADVISE's advice", 8, (*bench).advise},
 	{"strategies", "what broadcasts, runtime filters, skew handling and the join cache save", 8, (*bench).strategies},
 	{"limits", "how soon runaway statements are stopped, and in how much memory", 8, (*bench).limits},
+	{"spark", "TPC-H on Spark, under its own plans and under ours", 8, (*bench).spark},
 }
 
 // bench is the state of a suite that is running.

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"log"
 	"os"
 	"regexp"
@@ -22,8 +23,13 @@ func TestSuites(t *testing.T) {
 	for _, s := range All {
 		t.Run(s.Name, func(t *testing.T) {
 			nodes, isRace := raced[s.Name]
+			settings := Settings{Scale: 0.01, Nodes: nodes, Threads: 2, Runs: 1, Check: isRace}
+			settings.Spark, settings.SparkUI = os.Getenv("MINISQL_SPARK"), "http://127.0.0.1:"+cmp.Or(os.Getenv("SPARK_UI_PORT"), "4040")
+			if s.Name == "spark" && settings.Spark == "" {
+				t.Skip("MINISQL_SPARK does not give the address of a Spark Connect server")
+			}
 			var out strings.Builder
-			err := s.Run(Settings{Scale: 0.01, Nodes: nodes, Threads: 2, Runs: 1, Check: isRace}, &out)
+			err := s.Run(settings, &out)
 			if err != nil || !strings.HasPrefix(out.String(), "## ") {
 				t.Errorf("%v\n%s", err, &out)
 			}

@@ -1,0 +1,140 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/minisql/minisql"
+	"github.com/minisql/minisql/internal/vector"
+	"github.com/minisql/minisql/spark"
+	"github.com/minisql/minisql/spark/connect"
+)
+
+// Spark is a server, driven in two ways: by its own planner with its own settings, and by minisql's.
+type Spark struct {
+	Ours    *Minisql
+	own     *connect.Session
+	backend *spark.Backend
+	api     string
+}
+
+// OpenSpark connects to a server, whose web interface is at ui.
+func OpenSpark(address, ui string, nodes int) (*Spark, error) {
+	ctx, s := context.Background(), &Spark{api: ui + "/api/v1/applications"}
+	var applications []struct{ ID string }
+	if err := s.get("", &applications); err != nil || len(applications) != 1 {
+		return nil, errors.Join(fmt.Errorf("%s is not the web interface of one Spark application", ui), err)
+	}
+	s.api += "/" + applications[0].ID
+	parsed, err := connect.ParseAddress(address)
+	if err != nil {
+		return nil, err
+	}
+	if s.own, err = connect.Open(ctx, parsed, nil); err != nil {
+		return nil, err
+	}
+	if s.backend, err = spark.Connect(ctx, address); err != nil {
+		return nil, errors.Join(err, s.own.Close())
+	}
+	db, err := minisql.Open(minisql.Config{Options: map[string]string{"cluster.nodes": strconv.Itoa(nodes)}, Backend: s.backend})
+	if err != nil {
+		return nil, errors.Join(err, s.backend.Close(), s.own.Close())
+	}
+	s.Ours = &Minisql{db, db.NewSession(), ctx}
+	return s, nil
+}
+
+// Close ends both sessions.
+func (s *Spark) Close() error { return errors.Join(s.Ours.Close(), s.backend.Close(), s.own.Close()) }
+
+// Exec runs one statement of Spark SQL, under Spark's own plan.
+func (s *Spark) Exec(sql string) error {
+	_, err := s.own.Run(context.Background(), connect.Query{SQL: sql, Emit: func(*vector.Batch) error { return nil }})
+	return err
+}
+
+// Traffic is the bytes of a query's shuffles, and of one copy of its broadcasts.
+type Traffic struct{ Shuffle, Broadcast int64 }
+
+type execution struct {
+	ID            int
+	Status        string
+	SuccessJobIDs []int
+	Nodes         []struct {
+		NodeName string
+		Metrics  []struct{ Name, Value string }
+	}
+}
+
+// LastTraffic measures the server's latest query. It asks the REST API, because the
+// metrics that come with a result leave out subqueries, which Spark's own plans have.
+func (s *Spark) LastTraffic() (traffic Traffic, err error) {
+	last, err := s.lastExecution()
+	if err != nil {
+		return traffic, err
+	}
+	for _, node := range last.Nodes {
+		for _, metric := range node.Metrics {
+			if node.NodeName == "BroadcastExchange" && metric.Name == "data size" {
+				bytes, parsing := humanize.ParseBytes(metric.Value)
+				traffic.Broadcast, err = traffic.Broadcast+int64(bytes), errors.Join(err, parsing)
+			}
+		}
+	}
+	shuffled, fetching := s.shuffled(last.SuccessJobIDs)
+	return Traffic{shuffled, traffic.Broadcast}, errors.Join(err, fetching)
+}
+
+// lastExecution waits for the web interface, which hears of a query a little after its client does.
+func (s *Spark) lastExecution() (last execution, err error) {
+	for deadline := time.Now().Add(time.Minute); last.Status != "COMPLETED" || len(last.SuccessJobIDs) == 0; {
+		if time.Sleep(200 * time.Millisecond); time.Now().After(deadline) {
+			return last, errors.New("the web interface does not show the query as completed")
+		}
+		var all []execution
+		if err := s.get("/sql?details=false&planDescription=false&length=1000000", &all); err != nil {
+			return last, err
+		} else if len(all) > 0 {
+			last = all[len(all)-1]
+		}
+	}
+	return last, s.get(fmt.Sprintf("/sql/%d?planDescription=false", last.ID), &last)
+}
+
+func (s *Spark) shuffled(jobs []int) (bytes int64, err error) {
+	stages := map[int]bool{}
+	for _, id := range jobs {
+		var job struct{ StageIDs []int }
+		err = errors.Join(err, s.get(fmt.Sprint("/jobs/", id), &job))
+		for _, stage := range job.StageIDs {
+			stages[stage] = true
+		}
+	}
+	for stage := range stages {
+		var attempts []struct{ ShuffleWriteBytes int64 }
+		err = errors.Join(err, s.get(fmt.Sprint("/stages/", stage, "?details=false"), &attempts))
+		for _, attempt := range attempts {
+			bytes += attempt.ShuffleWriteBytes
+		}
+	}
+	return bytes, err
+}
+
+func (s *Spark) get(path string, into any) (err error) {
+	response, err := http.Get(s.api + path)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, response.Body.Close()) }()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s%s: %s", s.api, path, response.Status)
+	}
+	return json.NewDecoder(response.Body).Decode(into)
+}
