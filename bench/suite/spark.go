@@ -108,10 +108,11 @@ func (b *bench) runOnSpark(q query, server *engine.Spark, embedded *engine.Minis
 		return runs, err
 	}
 	runs[0].time, runs[1].time = median(timed[0]), median(timed[1])
-	if err := checkTraffic(server, runs[1].Traffic); err != nil || !b.Explain {
-		return runs, err
+	err = checkTraffic(server, runs[1].Traffic)
+	if b.Explain {
+		b.explain(workload{queries: []query{q}}, server.Ours)
 	}
-	return runs, b.explain(server.Ours, q)
+	return runs, err
 }
 
 // checkTraffic holds what minisql reported against the REST API, which rounds a broadcast's size.

@@ -140,7 +140,7 @@ var logicRules = map[string]rule{
 	expr.Equal: chain(" = "), expr.NotEqual: chain(" <> "), expr.NotDistinct: chain(" <=> "),
 	expr.Less: chain(" < "), expr.LessEqual: chain(" <= "), expr.Greater: chain(" > "), expr.GreaterEqual: chain(" >= "),
 	expr.IsNull: always("{0} IS NULL"), expr.IsNotNull: always("{0} IS NOT NULL"),
-	expr.In: in, expr.Case: conditional, expr.Coalesce: always("coalesce({*})"),
+	expr.In: in, expr.Case: conditional, expr.Coalesce: always("coalesce({*})"), "nullif": always("if({0} = {1}, NULL, {0})"),
 	"greatest": always("greatest({*}, NULL)"), "least": always("least({*}, NULL)"),
 	"error":         always("raise_error({0})"),
 	expr.StateField: always("CAST(split_part({0}, ',', CAST({1} AS INT) + 1) AS DOUBLE)"),

@@ -12,11 +12,11 @@ import (
 var numberRules = map[string]rule{
 	"+": arithmetic("{0} + {1}"), "-": arithmetic("{0} - {1}"), "*": arithmetic("{0} * {1}"),
 	"/": arithmetic("{0} / {1}"), "%": arithmetic("{0} % {1}"),
-	"abs": always("abs({0})"), "sign": always("CASE WHEN isnan({0}) THEN 0 ELSE signum({0}) + 0 END"),
+	"abs": absolute, "sign": always("CASE WHEN isnan({0}) THEN 0 ELSE signum({0}) + 0 END"),
 	"round": rounding, "trunc": rounding, "floor": rounding, "ceil": rounding,
 
 	"sqrt": partial("sqrt({0})"), "cbrt": always("cbrt({0})"), "exp": partial("exp({0})"), "^": partial("power({0}, {1})"),
-	"ln": partial("ln({0})"), "log10": partial("log10({0})"), "log2": partial("log2({0})"), "log": partial("try_divide(ln({1}), ln({0}))"),
+	"ln": logarithm("ln({0})"), "log10": logarithm("log10({0})"), "log2": logarithm("log2({0})"), "log": logarithm("try_divide(ln({1}), ln({0}))"),
 	"sin": always("sin({0})"), "cos": always("cos({0})"), "tan": always("tan({0})"), "cot": partial("cot({0})"),
 	"asin": partial("asin({0})"), "acos": partial("acos({0})"), "atan": always("atan({0})"), "atan2": always("atan2({0}, {1})"),
 	"sinh": partial("sinh({0})"), "cosh": partial("cosh({0})"), "tanh": always("tanh({0})"),
@@ -39,11 +39,9 @@ func arithmetic(template string) rule {
 		case !call.Args[0].Type().IsNumeric():
 			return t.timeArithmetic(call)
 		case len(call.Args) == 1:
-			return "-{0}"
-		case call.Result == types.Real:
-			return checked("CAST("+template+" AS REAL)", call)
-		case call.Result == types.Double:
-			return checked(template, call)
+			return negated(call)
+		case call.Result.IsFloat():
+			return floatArithmetic(template, call)
 		case call.Name == "/":
 			return "{0} div {1}"
 		}
@@ -51,19 +49,52 @@ func arithmetic(template string) rule {
 	}
 }
 
+// negated avoids Spark's minus sign for a DECIMAL, which keeps only 34 digits.
+func negated(call *expr.Call) string {
+	if call.Result.Kind == types.KindDecimal {
+		return "0 - {0}"
+	}
+	return "-{0}"
+}
+
+func absolute(_ *translator, call *expr.Call) string {
+	if call.Result.Kind == types.KindDecimal {
+		return "if({0} < 0, " + negated(call) + ", {0})"
+	}
+	return "abs({0})"
+}
+
+func floatArithmetic(template string, call *expr.Call) string {
+	divides := call.Name == "/" || call.Name == "%"
+	if v, ok := constantOf(call.Args[1]); ok && divides && math.Abs(v.Float()) >= 1 {
+		return template
+	}
+	if call.Result == types.Real {
+		template = "CAST(" + template + " AS REAL)"
+	}
+	if divides {
+		return "if(isnan({0}) AND {1} = 0, {0}, " + checked(template, call) + ")"
+	}
+	return checked(template, call)
+}
+
 // partial is the rule of a function that is undefined or too large for some floats.
 func partial(template string) rule {
 	return func(_ *translator, call *expr.Call) string { return checked(template, call) }
 }
 
-// checked fails where finite arguments give Spark an infinity, a NaN or a NULL.
-func checked(result string, call *expr.Call) string {
-	if v, ok := constantOf(call.Args[len(call.Args)-1]); ok && call.Name == "/" && math.Abs(v.Float()) >= 1 {
-		return result
+// logarithm is the rule of a function for which Spark gives NULL in place of NaN.
+func logarithm(template string) rule {
+	return func(_ *translator, call *expr.Call) string {
+		return checked("coalesce("+template+", "+strings.Join(operands(call), " * ")+" * double('NaN'))", call)
 	}
+}
+
+// checked fails where finite arguments give an infinity or a NaN.
+func checked(result string, call *expr.Call) string {
 	finite := strings.Join(each(operands(call), isFinite), " AND ")
 	message := String(fmt.Sprintf("the result of %s is undefined, or out of range for type %s", call.Name, call.Result))
-	return guard(finite+" AND "+isFinite(result)+" IS NOT TRUE", message, result)
+	return guard(finite+" AND NOT "+isFinite(result), message, result)
 }
 
 func rounding(_ *translator, call *expr.Call) string {
