@@ -73,8 +73,11 @@ func (s *Session) explain(ctx context.Context, err error) error {
 		return fmt.Errorf("the server at %s refused access, so check the token: %s", s.address, text)
 	}
 	failure := failureOf(text)
-	if failure.Condition == "INVALID_HANDLE" {
+	switch failure.Condition {
+	case "INVALID_HANDLE":
 		return s.lose("it has restarted, or has expired the session")
+	case "CHECKPOINT_RDD_BLOCK_ID_NOT_FOUND":
+		return s.lose("an executor that held an uploaded table is gone")
 	}
 	return failure
 }
