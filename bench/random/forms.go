@@ -140,7 +140,7 @@ var aggregateForms = map[kind][]string{
 	integer: {
 		"count(*)$", "count(*)$", "count({|DISTINCT }{any})$",
 		"CAST(sum({||DISTINCT }{integer})$ AS BIGINT)", "CAST(sum({integer})$ AS BIGINT)",
-		"{min|max}({integer})$", "{bit_and|bit_or}({integer})$",
+		"{min|max}({integer})$", "{bit_and|bit_or|bit_xor}({integer})$",
 	},
 	decimal:   {"CAST(sum({||DISTINCT }{decimal})$ AS DECIMAL(30,3))", "{min|max}({decimal})$"},
 	double:    {"sum({double})$", "{min|max}({double})$", "median({integer} % 1000)$"},
@@ -160,15 +160,16 @@ var aggregateForms = map[kind][]string{
 var (
 	rankForms     = map[kind][]string{integer: {"{rank|dense_rank}()$"}, inexact: {"{percent_rank|cume_dist}()$"}}
 	numberForms   = map[kind][]string{integer: {"row_number()$", "ntile({1|3})$"}}
-	positionForms = []string{"{lag|lead}({T}{|, 2|, 0})$", "{first_value|last_value}({T})$", "nth_value({T}, 2)$"}
+	positionForms = []string{"{lag|lead}({T}{|, 2|, 0})$", "{lag|lead}(coalesce({T}, {T}), 1, {T})$", "{first_value|last_value}({T})$", "nth_value({T}, 2)$"}
 )
 
 const (
-	rowsFrame  = " ROWS BETWEEN {UNBOUNDED PRECEDING|2 PRECEDING|1 PRECEDING|CURRENT ROW} AND {CURRENT ROW|1 FOLLOWING|3 FOLLOWING|UNBOUNDED FOLLOWING}"
-	asideFrame = " ROWS BETWEEN {3 PRECEDING AND 1 PRECEDING|1 FOLLOWING AND 2 FOLLOWING|UNBOUNDED PRECEDING AND 1 PRECEDING}"
-	peersFrame = " RANGE BETWEEN {UNBOUNDED PRECEDING|CURRENT ROW} AND {CURRENT ROW|UNBOUNDED FOLLOWING}"
-	rangeFrame = " RANGE BETWEEN {UNBOUNDED PRECEDING|2 PRECEDING|CURRENT ROW} AND {CURRENT ROW|1 FOLLOWING|UNBOUNDED FOLLOWING}"
-	direction  = "{|| DESC| DESC| NULLS FIRST| DESC NULLS LAST}"
+	rowsFrame   = " ROWS BETWEEN {UNBOUNDED PRECEDING|2 PRECEDING|1 PRECEDING|CURRENT ROW} AND {CURRENT ROW|1 FOLLOWING|3 FOLLOWING|UNBOUNDED FOLLOWING}"
+	asideFrame  = " ROWS BETWEEN {3 PRECEDING AND 1 PRECEDING|1 FOLLOWING AND 2 FOLLOWING|UNBOUNDED PRECEDING AND 1 PRECEDING}"
+	peersFrame  = " RANGE BETWEEN {UNBOUNDED PRECEDING|CURRENT ROW} AND {CURRENT ROW|UNBOUNDED FOLLOWING}"
+	groupsFrame = " GROUPS BETWEEN {2 PRECEDING|1 PRECEDING|CURRENT ROW} AND {CURRENT ROW|1 FOLLOWING}"
+	rangeFrame  = " RANGE BETWEEN {UNBOUNDED PRECEDING|2 PRECEDING|CURRENT ROW} AND {CURRENT ROW|1 FOLLOWING|UNBOUNDED FOLLOWING}"
+	direction   = "{|| DESC| DESC| NULLS FIRST| DESC NULLS LAST}"
 )
 
 // samples are the simplest expression of each kind, and the type of its NULL.

@@ -66,6 +66,9 @@ func (g *generator) query(kinds []kind, outer []column) *node {
 	if g.oneIn(10) && g.spend() {
 		return g.with(kinds, outer)
 	}
+	if g.oneIn(25) && g.spend() {
+		return g.firstOfEach(kinds, outer)
+	}
 	body := g.selection
 	if g.oneIn(6) && g.spend() {
 		body = g.setOperation
@@ -93,14 +96,32 @@ func (g *generator) with(kinds []kind, outer []column) *node {
 	return build(queryOf(kinds), "@@", header, g.selection(kinds, outer))
 }
 
+func (g *generator) firstOfEach(kinds []kind, outer []column) *node {
+	from, columns := g.derived(g.newColumns(kinds), outer)
+	var keys []string
+	for _, c := range distinct(g.dice, len(columns), columns) {
+		keys = append(keys, c.name)
+	}
+	order := g.choose(strings.Join(keys, direction+", "))
+	return build(queryOf(kinds), "SELECT DISTINCT ON ("+keys[0]+") * FROM @ ORDER BY @", from, order)
+}
+
 func (g *generator) setOperation(kinds []kind, outer []column) *node {
 	if len(outer) > 0 {
 		g.setOperations++
 		defer func() { g.setOperations-- }()
 	}
 	operator := g.choose("{UNION|UNION|UNION ALL|UNION ALL|UNION ALL|INTERSECT|INTERSECT ALL|EXCEPT|EXCEPT ALL}")
-	return build(queryOf(kinds), "(@) @ (@)", g.query(kinds, outer), operator, g.query(kinds, outer))
+	narrower := slices.Clone(kinds)
+	for i, k := range kinds {
+		if other, ok := widensTo[k]; ok && g.oneIn(3) {
+			narrower[i] = other
+		}
+	}
+	return build(queryOf(kinds), "(@) @ (@)", g.query(kinds, outer), operator, g.query(narrower, outer))
 }
+
+var widensTo = map[kind]kind{decimal: integer, timestamp: date}
 
 // selection returns one SELECT, without ORDER BY.
 func (g *generator) selection(kinds []kind, outer []column) *node {
@@ -137,74 +158,11 @@ func (g *generator) project(kinds []kind, item func(kind) *node, rest *node) *no
 	for i, k := range kinds {
 		items[i] = item(k)
 	}
-	quantifier := words("")
-	if g.oneIn(7) && !slices.Contains(kinds, inexact) {
-		quantifier = build(optional, "DISTINCT ")
+	modifiers := words("")
+	if g.oneIn(10) { // a hint, which to DuckDB is a comment
+		modifiers = build(optional, "/*+ @(@) */ ", g.choose("{BROADCAST|SHUFFLE|MERGE|REMOTE}"), words("t%d", g.between(1, g.names)))
+	} else if g.oneIn(7) && !slices.Contains(kinds, inexact) {
+		modifiers = build(optional, "DISTINCT ")
 	}
-	return build(queryOf(kinds), "SELECT @@@", quantifier, list(fixed, ", ", items), rest)
-}
-
-// total returns an aggregate without groups, which has exactly one row.
-func (g *generator) total(kinds []kind, outer []column) *node {
-	from, input := g.from(outer)
-	return g.project(kinds, func(k kind) *node {
-		value := g.aggregate(k, input, words(""))
-		if k == inexact || !g.oneIn(4) {
-			return value
-		}
-		return build(k, "coalesce(@, @)", value, g.expression(k, scope{outer: outer, input: &input}, 1))
-	}, from)
-}
-
-func (g *generator) grouping(kinds []kind, outer []column) *node {
-	from, input := g.from(outer)
-	s := scope{columns: distinct(g.dice, pick(g.dice, 1, 1, 2, 3), input.columns), outer: outer, input: &input}
-	var keys []*node
-	for _, c := range s.columns {
-		keys = append(keys, words("%s", c.name))
-	}
-	var groupBy *node
-	// In a correlated subquery without rows, DuckDB loses the grand total that PostgreSQL gives.
-	if integers := ofKind(input.columns, integer); g.oneIn(4) {
-		groupBy = g.groupingSets(keys, len(outer) == 0)
-		s.derived = []column{{name: "grouping(" + keys[0].text + ")", kind: integer}}
-	} else if g.oneIn(4) {
-		s.derived = []column{{name: "(" + pick(g.dice, integers...).name + " % 3)", kind: integer}}
-		groupBy = list(optional, ", ", append(keys, words("%s", s.derived[0].name)))
-	} else {
-		groupBy = list(optional, ", ", keys)
-	}
-	having := words("")
-	if g.oneIn(3) {
-		having = build(optional, " HAVING @", g.expression(boolean, s, 2))
-	}
-	item := func(k kind) *node { return g.expression(k, s, g.IntN(3)/2) }
-	if g.oneIn(10) {
-		item = g.windowOverGroups(s)
-	}
-	return g.project(kinds, item, build(fixed, "@ GROUP BY @@", from, groupBy, having))
-}
-
-// windowOverGroups ranks and totals groups, as reports do.
-func (g *generator) windowOverGroups(s scope) func(kind) *node {
-	return func(k kind) *node {
-		if k != integer {
-			return g.expression(k, s, 0)
-		}
-		measure := g.aggregate(integer, *s.input, words(""))
-		return build(k, pick(g.dice, "rank() OVER (ORDER BY @)", "max(@) OVER (PARTITION BY "+s.columns[0].name+")"), measure)
-	}
-}
-
-func (g *generator) groupingSets(keys []*node, mayTotal bool) *node {
-	all := list(fixed, ", ", keys)
-	if mayTotal && g.oneIn(2) {
-		return build(fixed, "@ (@)", g.choose("{ROLLUP|CUBE}"), all)
-	}
-	if mayTotal {
-		keys = append(keys, words(""))
-	}
-	subset := func() *node { return words("(%v)", pick(g.dice, keys...)) }
-	sets := append([]*node{build(fixed, "(@)", all)}, several(g.dice, 1, 2, subset)...)
-	return build(fixed, "GROUPING SETS (@)", list(optional, ", ", sets))
+	return build(queryOf(kinds), "SELECT @@@", modifiers, list(fixed, ", ", items), rest)
 }

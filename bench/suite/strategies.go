@@ -1,10 +1,11 @@
 package suite
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/minisql/minisql"
 	"github.com/minisql/minisql/bench/engine"
 )
 
@@ -29,23 +30,12 @@ func (b *bench) strategies() (err error) {
 		return err
 	}
 	defer closing(db, &err)
-	report := newTable("", "option", "join", "estimated", "shuffled", "saving", "busiest node to mean")
+	report := newTable("", "option", "join", "estimated", "shuffled", "saving", "most received to mean", "most joined to mean")
 	for _, c := range contrasts {
-		if !b.selects(c.name) {
-			continue
-		}
-		var without float64
-		for _, enabled := range []bool{false, true} {
-			stats, err := c.run(db, enabled)
-			if err != nil {
+		if b.selects(c.name) {
+			if err := c.report(db, report); err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
 			}
-			shuffled := float64(stats.ShuffledBytes)
-			if !enabled {
-				without = shuffled
-			}
-			report.add(c.name, fmt.Sprint(enabled), stats.Joins[0].Strategy, size(stats.EstimatedBytes), size(shuffled),
-				times(max(without, 1)/max(shuffled, 1)), times(float64(stats.BusiestNodeBytes)*float64(b.nodes)/max(shuffled, 1)))
 		}
 	}
 	if err := b.print("Each technique off and on, on the demo tables", report); err != nil {
@@ -54,9 +44,34 @@ func (b *bench) strategies() (err error) {
 	return b.planWideJoins(db)
 }
 
-// run returns the figures of the query's second run, which is the one that a cache can help.
-func (c contrast) run(db *engine.Minisql, enabled bool) (minisql.Stats, error) {
-	return db.Stats(fmt.Sprintf("RESET ALL; %s; SET %s = %v; %[4]s; %[4]s", c.setup, c.option, enabled, c.sql))
+// report adds the figures of each setting's second run, which is the one that a cache can help.
+func (c contrast) report(db *engine.Minisql, report *table) error {
+	var without float64
+	for _, enabled := range []bool{false, true} {
+		script := fmt.Sprintf("RESET ALL; %s; SET %s = %v; %[4]s; EXPLAIN ANALYZE %[4]s", c.setup, c.option, enabled, c.sql)
+		result, err := db.Session.Exec(db.Context, script)
+		if err != nil {
+			return err
+		}
+		var top struct {
+			Rows []float64 `json:"rows_by_node"`
+		}
+		if err := json.Unmarshal(result.Plan, &top); err != nil {
+			return err
+		}
+		stats, nodes := result.Stats, float64(len(top.Rows))
+		shuffled := float64(stats.ShuffledBytes)
+		if !enabled {
+			without = shuffled
+		}
+		row := []string{c.name, fmt.Sprint(enabled), stats.Joins[0].Strategy, size(stats.EstimatedBytes), size(shuffled)}
+		if shuffled > 0 {
+			received, joined := float64(stats.BusiestNodeBytes)/shuffled, slices.Max(top.Rows)/sum(top.Rows)
+			row = append(row, times(without/shuffled), times(received*nodes), times(joined*nodes))
+		}
+		report.add(row...)
+	}
+	return nil
 }
 
 // planWideJoins times the planning of 64 tables, joined in the shapes that give the search the least and the most to do.
