@@ -17,8 +17,9 @@ type generator struct {
 	weight int
 	// manyJoins makes the query like a report's, which gives the planner most to choose from.
 	manyJoins bool
-	// setOperations counts the correlated ones that it is inside.
-	setOperations int
+	// plainTotals keeps aggregates without groups from being correlated. DuckDB loses the row of
+	// such a total of no rows, when it lies deep in a set operation or in IN, ANY or ALL.
+	plainTotals bool
 }
 
 func newQuery(d dice, w world) *node {
@@ -107,10 +108,6 @@ func (g *generator) firstOfEach(kinds []kind, outer []column) *node {
 }
 
 func (g *generator) setOperation(kinds []kind, outer []column) *node {
-	if len(outer) > 0 {
-		g.setOperations++
-		defer func() { g.setOperations-- }()
-	}
 	operator := g.choose("{UNION|UNION|UNION ALL|UNION ALL|UNION ALL|INTERSECT|INTERSECT ALL|EXCEPT|EXCEPT ALL}")
 	narrower := slices.Clone(kinds)
 	for i, k := range kinds {
@@ -118,7 +115,14 @@ func (g *generator) setOperation(kinds []kind, outer []column) *node {
 			narrower[i] = other
 		}
 	}
-	return build(queryOf(kinds), "(@) @ (@)", g.query(kinds, outer), operator, g.query(narrower, outer))
+	return build(queryOf(kinds), "(@) @ (@)", g.operand(kinds, outer), operator, g.operand(narrower, outer))
+}
+
+// operand is a query for a set operation, IN, ANY or ALL.
+func (g *generator) operand(kinds []kind, outer []column) *node {
+	defer func(before bool) { g.plainTotals = before }(g.plainTotals)
+	g.plainTotals = g.plainTotals || len(outer) > 0
+	return g.query(kinds, outer)
 }
 
 var widensTo = map[kind]kind{decimal: integer, timestamp: date}
@@ -127,7 +131,7 @@ var widensTo = map[kind]kind{decimal: integer, timestamp: date}
 func (g *generator) selection(kinds []kind, outer []column) *node {
 	switch g.IntN(10) {
 	case 0:
-		if g.setOperations > 0 { // there DuckDB loses a correlated total of no rows
+		if g.plainTotals {
 			outer = nil
 		}
 		return g.total(kinds, outer)

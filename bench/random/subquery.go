@@ -24,10 +24,14 @@ func (g *generator) quantified(s scope) *node {
 		return build(boolean, "(@EXISTS (@))", g.choose("{|NOT }"), g.query([]kind{first}, s.inner()))
 	case 3:
 		return build(boolean, "((@, @) @ (@))", g.expression(first, s, 0), g.expression(second, s, 0),
-			g.choose("{IN|NOT IN}"), g.query([]kind{first, second}, s.inner()))
+			g.choose("{IN|NOT IN}"), g.operand([]kind{first, second}, s.inner()))
 	}
 	operator := g.choose("{IN|IN|IN|NOT IN|NOT IN|= ANY|<> ANY|< ANY|>= ANY|= ALL|<> ALL|> ALL|<= ALL}")
-	return build(boolean, "(@ @ (@))", g.expression(first, s, 1), operator, g.query([]kind{first}, s.inner()))
+	right := g.operand
+	if g.oneIn(10) {
+		right = g.total
+	}
+	return build(boolean, "(@ @ (@))", g.expression(first, s, 1), operator, right([]kind{first}, s.inner()))
 }
 
 // oneGroup is a scalar subquery that has one row or none, which only its data shows.

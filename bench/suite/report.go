@@ -28,6 +28,9 @@ func (b *bench) heading(title string) {
 }
 
 func (b *bench) print(title string, t *table) error {
+	if len(t.rows) == 0 && b.Query != nil {
+		return nil
+	}
 	b.heading(title)
 	alignment := append(tw.Alignment{tw.AlignLeft}, slices.Repeat(tw.Alignment{tw.AlignRight}, len(t.header)-1)...)
 	writer := tablewriter.NewTable(b.out,
