@@ -150,7 +150,7 @@ func TestTLSAndTheToken(t *testing.T) {
 }
 
 func sendProgress(stream grpc.ServerStream) error {
-	err := stream.SendMsg(&protocol.ExecuteResponse{Progress: new(protocol.ExecuteResponse_Progress)})
+	err := stream.SendMsg(&protocol.ExecuteResponse{Progress: &protocol.ExecuteResponse_Progress{Stages: []*protocol.ExecuteResponse_Stage{{Tasks: 1}}}})
 	<-stream.Context().Done()
 	return err
 }

@@ -46,7 +46,7 @@ func (s *Session) Run(ctx context.Context, q Query) (outcome Outcome, err error)
 		if response.Metrics != nil {
 			outcome.Plan = treeOf(response.Metrics.Operators)
 		}
-		if response.Progress != nil && q.Progress != nil {
+		if len(response.Progress.GetStages()) > 0 && q.Progress != nil {
 			q.Progress(tasksOf(response.Progress))
 		}
 		if response.Batch == nil || q.Emit == nil {

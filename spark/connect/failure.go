@@ -30,11 +30,12 @@ var ownWords = map[string]string{
 	"NUMERIC_VALUE_OUT_OF_RANGE": outOfRange,
 }
 
-const outOfRange = "a value is out of range for its type"
+const outOfRange = "a value is out of range for its type (Spark: {cause})"
 
 func (f *Failure) Error() string {
 	if words, ok := ownWords[f.Condition]; ok {
-		return words
+		cause, _, _ := strings.Cut(f.Message, ". ")
+		return strings.ReplaceAll(words, "{cause}", strings.TrimSuffix(cause, "."))
 	}
 	if f.Condition == "USER_RAISED_EXCEPTION" {
 		return f.Message
