@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/planner/logical"
 	"github.com/minisql/minisql/planner/physical"
 )
@@ -51,7 +53,37 @@ func (t *translator) condition(op *physical.Join) string {
 		}
 		return name(key.Probe) + " = " + name(key.Build)
 	})
+	if op.Strategy == physical.Broadcast && len(op.Keys) > 0 && !isOneInteger(op.Keys) {
+		equalities = t.byHash(op.Keys)
+	}
 	return cmp.Or(clause("", slices.Concat(equalities, each(op.Residual, t.expression)), " AND "), "true")
+}
+
+func isOneInteger(keys []physical.JoinKey) bool {
+	return len(keys) == 1 && !keys[0].NullSafe && keys[0].Probe.ValueType.IsInteger() && keys[0].Build.ValueType.IsInteger()
+}
+
+// byHash matches a hash of the keys, and then tests them in a form that Spark does not take for keys. On
+// anything but one integer, its table takes a page of up to 64 MB on every node, and reports that as its size.
+func (t *translator) byHash(keys []physical.JoinKey) []string {
+	hash := func(side func(physical.JoinKey) expr.Column) string {
+		var values, unmatchable []string
+		for _, key := range keys {
+			common, _ := types.Common(key.Probe.ValueType, key.Build.ValueType)
+			if values = append(values, t.cast(name(side(key)), common)); !key.NullSafe {
+				unmatchable = append(unmatchable, name(side(key))+" IS NULL")
+			}
+		}
+		return "if(" + cmp.Or(strings.Join(unmatchable, " OR "), "false") + ", NULL, xxhash64(" + list(values) + "))"
+	}
+	conditions := []string{
+		hash(func(key physical.JoinKey) expr.Column { return key.Probe }) + " = " + hash(func(key physical.JoinKey) expr.Column { return key.Build }),
+	}
+	for _, key := range keys {
+		conditions = append(conditions, fmt.Sprintf("(%[1]s <= %[2]s AND %[1]s >= %[2]s OR %[3]t AND %[1]s IS NULL AND %[2]s IS NULL)",
+			name(key.Probe), name(key.Build), key.NullSafe))
+	}
+	return conditions
 }
 
 // hint asks for a join's strategy and algorithm, or the nearest that Spark has.
