@@ -1,6 +1,8 @@
 package minisql
 
 import (
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/minisql/minisql/catalog"
@@ -8,8 +10,10 @@ import (
 	"github.com/minisql/minisql/catalog/generate"
 	"github.com/minisql/minisql/catalog/table"
 	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/parser/ast"
 	"github.com/minisql/minisql/planner/bind"
+	"github.com/minisql/minisql/planner/logical"
 )
 
 func (x *execution) createTable(s *ast.CreateTable) error {
@@ -62,12 +66,29 @@ func (x *execution) createTableAs(s *ast.CreateTable) error {
 	if err != nil {
 		return err
 	}
-	t, err := x.fill(table.Empty(definition, x.state.nodes), q, nil)
-	if err != nil {
-		return err
+	t := x.adoptFile(q, definition)
+	if t == nil {
+		if t, err = x.fill(table.Empty(definition, x.state.nodes), q, nil); err != nil {
+			return err
+		}
 	}
 	x.countRows(t.Rows())
 	return x.commitTable(t)
+}
+
+// adoptFile returns the table of a file that q reads whole, if that is already the one to create.
+func (x *execution) adoptFile(q *logical.Query, wanted table.Definition) *table.Table {
+	scan, ok := q.Root.(*logical.Scan)
+	if !ok || scan.Table.Schema != "" || x.engineFor(q) != nil || !slices.IsSorted(scan.Ordinals) ||
+		!slices.Equal(expr.IDs(scan.Output), expr.IDs(q.Output)) {
+		return nil
+	}
+	t := scan.Table.Renamed(wanted.Schema, wanted.Name)
+	if !reflect.DeepEqual(t.Definition, wanted) {
+		return nil
+	}
+	x.files.Release(t.Size()) // it is about to be counted as stored
+	return t
 }
 
 func (x *execution) createView(s *ast.CreateView) error {

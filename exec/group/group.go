@@ -1,9 +1,10 @@
 // Package group aggregates each node's rows.
 //
 // Every worker first groups what it is given in a table of its own. Their partial
-// results go into buckets by key, and each part is then merged by one worker. When a
-// table outgrows the cache it is emptied into the buckets, and when it is not shrinking
-// its input it is bypassed. Calls that cannot be merged, such as a median, send their raw rows.
+// results go into buckets by key, and each part is then merged by one worker. A table
+// that would not shrink its input is emptied into the buckets and bypassed. Groups that
+// no other worker can have seen skip the merge. Calls that cannot be merged, such as a
+// median, send their raw rows to the buckets.
 package group
 
 import (
@@ -23,20 +24,24 @@ func Run(s *flow.Scope, op *physical.Aggregate, input flow.Source, out flow.Sink
 		last = first
 	}
 	buckets := flow.NewBuckets(s, expr.Types(last.input), expr.Positions(last.input, last.keys))
+	var wholes []whole
 	var err error
 	if merges {
-		err = preaggregate(s, op, first, input, buckets)
+		wholes, err = preaggregate(s, op, first, input, buckets)
 	} else {
 		err = input(buckets.Sink)
 	}
 	if err != nil {
 		return err
 	}
+	if err := emitWhole(s, op, wholes, out); err != nil {
+		return err
+	}
 	parts, err := buckets.Parts()
 	if err != nil {
 		return err
 	}
-	if len(parts) == 0 && len(op.Keys) == 0 && !op.Partial {
+	if len(parts)+len(wholes) == 0 && len(op.Keys) == 0 && !op.Partial {
 		parts = []flow.Part{{}}
 	}
 	return finish(s, last, parts, out)
@@ -61,6 +66,23 @@ func (g grouping) merging(results []expr.Column) (grouping, bool) {
 	return merged, true
 }
 
+// A whole is groups that need no merging: all of a table's, or the middle of a run.
+type whole struct {
+	node  int
+	table *groups
+	run   *run
+}
+
+func emitWhole(s *flow.Scope, op *physical.Aggregate, wholes []whole, out flow.Sink) error {
+	views := s.Buffers(len(op.Columns))
+	return s.Feed(len(wholes), out, func(w *flow.Worker, task int, next flow.Stage) error {
+		if r := wholes[task].run; r != nil {
+			return s.InBatches(r.from, r.to, func(from, to int) error { return next.Push(views.For(w).View(r.rows, from, to)) })
+		}
+		return wholes[task].table.emitAll(s, wholes[task].node, next)
+	})
+}
+
 // finish groups each part whole, and pushes its groups on.
 func finish(s *flow.Scope, g grouping, parts []flow.Part, out flow.Sink) error {
 	expected := 0
@@ -83,8 +105,6 @@ func finish(s *flow.Scope, g grouping, parts []flow.Part, out flow.Sink) error {
 		if err := s.PushPart(parts[task], views.For(w), add); err != nil {
 			return err
 		}
-		return s.InBatches(0, table.count(), func(from, to int) error {
-			return table.emit(from, to, parts[task].Node, next)
-		})
+		return table.emitAll(s, parts[task].Node, next)
 	})
 }

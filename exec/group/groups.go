@@ -98,6 +98,10 @@ func (t *groups) accumulate(b *vector.Batch, numbers []int32, count int) (err er
 	return nil
 }
 
+func (t *groups) emitAll(s *flow.Scope, node int, next flow.Stage) error {
+	return s.InBatches(0, t.count(), func(from, to int) error { return t.emit(from, to, node, next) })
+}
+
 // emit pushes groups from to to.
 func (t *groups) emit(from, to, node int, next flow.Stage) error {
 	t.out.Columns, t.out.Node = t.out.Columns[:0], node

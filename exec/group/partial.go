@@ -1,6 +1,8 @@
 package group
 
 import (
+	"slices"
+
 	"github.com/minisql/minisql/exec/flow"
 	"github.com/minisql/minisql/internal/keys"
 	"github.com/minisql/minisql/internal/vector"
@@ -8,43 +10,71 @@ import (
 )
 
 const (
-	// A table of this many groups stays in a core's own cache.
-	smallTable = 4 * flow.MorselRows
-	// Beyond this many, its misses cost more than bucketing the rows would.
-	largeTable = 1 << 20
+	// A table of this many groups has seen enough rows to guess how many more there are.
+	firstLimit = 4 * vector.BatchRows
+	// Beyond this many, its cache misses cost more than bucketing the rows would.
+	lastLimit = 1 << 21
 )
 
-// preaggregate fills buckets with partial groups of input.
-func preaggregate(s *flow.Scope, op *physical.Aggregate, g grouping, input flow.Source, buckets *flow.Buckets) error {
-	rows := op.Input.Info().Estimate.Rows / float64(s.Nodes)
-	limit := smallTable
-	if groups := op.Estimate.Rows / float64(s.Nodes); groups < largeTable && rows > 2*groups*float64(s.Workers()) {
-		limit = max(smallTable, min(2*int(groups), largeTable))
-	}
+// preaggregate runs the first pass. Of the groups that it returns, no other table or bucket
+// has any part. All the rest it leaves in buckets.
+func preaggregate(s *flow.Scope, op *physical.Aggregate, g grouping, input flow.Source, buckets *flow.Buckets) ([]whole, error) {
 	stages := flow.PerWorker(s, func(w *flow.Worker) *preaggregator {
 		return &preaggregator{
-			grouping: g, limit: limit, expected: int(min(rows, largeTable)), buckets: buckets.Sink(w),
-			scratch: keys.Scratch{Account: s.Account}, tables: make([]*groups, s.Nodes),
+			grouping: g, scope: s, op: op, buckets: buckets.Sink(w), limit: firstLimit,
+			scratch: keys.Scratch{Account: s.Account}, shares: make([]share, s.Nodes),
 		}
 	})
 	if err := input(flow.Into(stages)); err != nil {
-		return err
+		return nil, err
 	}
+	var wholes []whole
 	all := stages.All()
-	if len(g.keys) == 0 || op.Estimate.Rows < flow.MorselRows/4 {
-		return s.Run(1, func(*flow.Worker, int) error { return drain(all) })
+	for node := range s.Nodes {
+		settled, err := settle(all, node)
+		if err != nil {
+			return nil, err
+		}
+		wholes = append(wholes, settled...)
 	}
-	return s.Run(len(all), func(_ *flow.Worker, task int) error { return drain(all[task : task+1]) })
+	return wholes, drain(s, all)
 }
 
-func drain(stages []*preaggregator) error {
+// settle returns the groups of a node that need no merging: those of its only table, or the unshared ones of its runs.
+func settle(stages []*preaggregator, node int) ([]whole, error) {
+	var shares []*share
 	for _, p := range stages {
-		for node, table := range p.tables {
-			if table != nil {
-				if err := p.empty(table, node); err != nil {
-					return err
-				}
-			}
+		if p.shares[node].table != nil {
+			shares = append(shares, &p.shares[node])
+		}
+	}
+	switch {
+	case slices.ContainsFunc(shares, func(s *share) bool { return s.spilled }):
+		return nil, nil
+	case slices.ContainsFunc(shares, func(s *share) bool { return s.runs != nil }):
+		return settleRuns(shares, node)
+	case len(shares) == 1 && (stages[0].scope.Workers() == 1 || shares[0].table.count() <= flow.MorselRows):
+		table := shares[0].table
+		shares[0].table = nil
+		return []whole{{node: node, table: table}}, nil
+	}
+	return nil, nil
+}
+
+// drain moves all that the workers still hold into the buckets.
+func drain(s *flow.Scope, stages []*preaggregator) error {
+	held := 0
+	for _, p := range stages {
+		for _, share := range p.shares {
+			held += share.size()
+		}
+	}
+	if held > flow.MorselRows {
+		return s.Run(len(stages), func(_ *flow.Worker, task int) error { return stages[task].drain() })
+	}
+	for _, p := range stages {
+		if err := p.drain(); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -53,43 +83,109 @@ func drain(stages []*preaggregator) error {
 // A preaggregator is one worker's first pass.
 type preaggregator struct {
 	grouping
-	limit, expected int
-	buckets         flow.Stage
-	scratch         keys.Scratch
-	tables          []*groups // for each node
+	scope   *flow.Scope
+	op      *physical.Aggregate
+	buckets flow.Stage
+	scratch keys.Scratch
+	shares  []share // for each node
+
+	limit int // on a table's groups
 	// bypass is how many more rows to pass on ungrouped before trying a table again.
 	bypass int
 }
 
-func (*preaggregator) Flush() error { return nil }
-
-func (p *preaggregator) Push(b *vector.Batch) error {
-	if p.tables[b.Node] == nil {
-		p.tables[b.Node] = newGroups(p.grouping, p.expected, &p.scratch)
-	}
-	table := p.tables[b.Node]
-	if p.bypass > 0 && table.rows == 0 {
-		p.bypass -= b.Rows
-		return table.passOn(b, p.buckets)
-	}
-	if err := table.add(b); err != nil {
-		return err
-	}
-	// Keys that arrive in order will not come again, so keeping them gains nothing.
-	if count := table.count(); count < smallTable || count < p.limit && !table.keys.IsAscending() {
-		return nil
-	}
-	if table.rows < table.count()*3/2 && !table.keys.IsAscending() {
-		p.bypass = 32 * table.rows
-	}
-	return p.empty(table, b.Node)
+// A share is what a worker has made of one node's rows.
+type share struct {
+	table   *groups
+	runs    []run
+	rows    int
+	spilled bool // some have gone to the buckets
 }
 
-func (p *preaggregator) empty(table *groups, node int) error {
-	defer table.reset()
-	for from := 0; table.rows > 0 && from < table.count(); from += 2 * smallTable {
-		if err := table.emit(from, min(from+2*smallTable, table.count()), node, p.buckets); err != nil {
+func (s *share) size() (groups int) {
+	if s.table != nil && s.table.rows > 0 {
+		groups = s.table.count()
+	}
+	for _, r := range s.runs {
+		groups += r.rows.Rows - (r.to - r.from)
+	}
+	return groups
+}
+
+// expectedRows returns how many rows each node is expected to have.
+func (p *preaggregator) expectedRows() float64 {
+	return p.op.Input.Info().Estimate.Rows / float64(p.scope.Nodes)
+}
+
+func (p *preaggregator) Push(b *vector.Batch) error {
+	s := &p.shares[b.Node]
+	if s.rows += b.Rows; s.table == nil {
+		s.table = newGroups(p.grouping, int(min(p.expectedRows(), lastLimit)), &p.scratch)
+	}
+	if p.bypass > 0 && s.table.rows == 0 {
+		p.bypass, s.spilled = p.bypass-b.Rows, true
+		return s.table.passOn(b, p.buckets)
+	}
+	if err := s.table.add(b); err != nil || s.table.count() < p.limit {
+		return err
+	}
+	switch {
+	case s.isRun():
+		return nil
+	case p.limit < lastLimit && p.repaysGrowing(s):
+		p.limit *= 4
+		return nil
+	case s.table.rows < s.table.count()*3/2:
+		p.bypass = 32 * s.table.rows
+	}
+	return p.spill(s, b.Node)
+}
+
+// repaysGrowing guesses the number of groups from the repeats so far, as in the birthday
+// problem, and reports whether this worker will see each of them often enough.
+func (p *preaggregator) repaysGrowing(s *share) bool {
+	rows, seen := float64(s.table.rows), float64(s.table.count())
+	groups := seen * rows / (2 * (rows - seen + 1))
+	return groups < lastLimit && 3*groups < max(p.expectedRows()/float64(p.scope.Workers()), float64(s.rows))
+}
+
+// Flush ends a run with its morsel, because other workers have the keys that come next.
+func (p *preaggregator) Flush() error {
+	const shortestRun = 256
+	for node := range p.shares {
+		if s := &p.shares[node]; s.table != nil && s.table.count() >= shortestRun && s.isRun() {
+			if err := s.endRun(node); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *preaggregator) spill(s *share, node int) error {
+	const mostAtOnce = 8 * flow.MorselRows
+	defer s.table.reset()
+	s.spilled = true
+	for from := 0; s.table.rows > 0 && from < s.table.count(); from += mostAtOnce {
+		if err := s.table.emit(from, min(from+mostAtOnce, s.table.count()), node, p.buckets); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (p *preaggregator) drain() error {
+	for node := range p.shares {
+		s := &p.shares[node]
+		for _, r := range s.runs {
+			if err := r.pushShared(p.buckets); err != nil {
+				return err
+			}
+		}
+		if s.table != nil {
+			if err := p.spill(s, node); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

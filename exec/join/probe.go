@@ -37,9 +37,10 @@ type prober struct {
 	residual     *eval.Filter
 	tested, out  *assembler
 
-	candidates, probeRows, buildRows []int32
-	probeMatched                     []bool
-	buildMatched                     []bitset // for each node
+	candidates, continuing []int32
+	probeRows, buildRows   []int32 // pairs that are queued
+	probeMatched           []bool
+	buildMatched           []bitset // for each node
 }
 
 type bitset []uint64
@@ -85,9 +86,8 @@ func (p *prober) Push(b *vector.Batch) error {
 	case finder.Next() == nil && len(p.candidates) == b.Rows:
 		err = p.take(b, p.candidates, first, true)
 	case finder.Next() == nil:
-		p.buildRows = memory.Resize(account, p.buildRows[:0], len(p.candidates))
-		kernel.Gather(p.buildRows, first, p.candidates)
-		err = p.take(b, p.candidates, p.buildRows, false)
+		kernel.Gather(first, first, p.candidates)
+		err = p.take(b, p.candidates, first[:len(p.candidates)], false)
 	default:
 		err = p.walkChains(b, first, finder.Next())
 	}
@@ -116,29 +116,6 @@ func (p *prober) noteMatches(node int, first, next []int32) {
 			matched.add(row)
 		}
 	}
-}
-
-// walkChains pairs each probe row with all its candidates, a batch of pairs at a time.
-func (p *prober) walkChains(b *vector.Batch, first, next []int32) error {
-	size := p.scope.BatchRows
-	p.probeRows = memory.Resize(p.scope.Account, p.probeRows[:0], size)
-	p.buildRows = memory.Resize(p.scope.Account, p.buildRows[:0], size)
-	probeRows, buildRows, n := p.probeRows, p.buildRows[:len(p.probeRows)], 0
-	for _, probeRow := range p.candidates {
-		for row := first[probeRow]; row != keys.None; row = next[row] {
-			probeRows[n], buildRows[n] = probeRow, row
-			if n++; n < size {
-				continue
-			}
-			if err := p.take(b, probeRows, buildRows, false); err != nil {
-				return err
-			}
-			if n = 0; !p.pairs && p.probe.any() && p.probeMatched[probeRow] {
-				break
-			}
-		}
-	}
-	return p.take(b, probeRows[:n], buildRows[:n], false)
 }
 
 // take tests candidate pairs, and notes or emits those that match. whole says that probeRows is all of b, in order.

@@ -178,7 +178,7 @@ type storedFilter []*filter.Filter
 func (storedFilter) isQuick() bool { return false }
 
 func (f storedFilter) rulesOut(p *vector.Packed, node int) bool {
-	return rangeTest(f[node].Bounds).rulesOut(p, node)
+	return p.High == nil && !f[node].MayHold(p.Bounds)
 }
 
 func (f storedFilter) mask(mask []uint64, kept int, p *vector.Packed, node int) bool {

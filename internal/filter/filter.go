@@ -2,6 +2,7 @@ package filter
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/minisql/minisql/internal/kernel"
 	"github.com/minisql/minisql/internal/memory"
@@ -134,4 +135,15 @@ func (f *Filter) Mask(mask []uint64, p *vector.Packed) bool {
 		kernel.MaskBitmap(mask, memory.As[uint32](p.Data), offset, f.bits)
 	}
 	return true
+}
+
+// MayHold reports whether any key may lie within bounds.
+func (f *Filter) MayHold(bounds vector.Bounds) bool {
+	const mostWords = 4096 // more would take longer to search than a chunk does to test
+	both := bounds.Intersect(f.Bounds)
+	if both.IsEmpty() || !f.Exact || both.Span()/64 > mostWords {
+		return !both.IsEmpty()
+	}
+	words := f.bits[(both.Min-f.Bounds.Min)/64 : (both.Max-f.Bounds.Min)/64+1]
+	return slices.ContainsFunc(words, func(word uint64) bool { return word != 0 })
 }

@@ -264,16 +264,6 @@ func NumberRuns(numbers, out []int32, words []int64, previous int64, next int32)
 	return out[:n]
 }
 
-// Touch brings pairs[2*places[row]] into cache for each row, with the misses overlapping.
-//
-//go:noinline
-func Touch(pairs []int64, places, rows []int32) (sum int64) {
-	for _, row := range rows {
-		sum += pairs[2*int(places[row])]
-	}
-	return sum
-}
-
 // SortByBucket lists in out the rows of each bucket in turn, and sets starts[b]
 // to where bucket b begins. starts has one element more than there are buckets.
 func SortByBucket(out, starts []int32, buckets []uint64) {

@@ -164,12 +164,10 @@ func (b *indexBuilder) buildHashed() {
 	b.shape = h
 	b.place(h.locate)
 	var overflow [maxOwners][]int32
-	b.byOwner(int(h.size), func(owner int, rows []int32, end int) {
-		overflow[owner] = b.linkSlots(h.slots[:2*end], rows, overflow[owner])
+	b.byOwner(len(h.tags), func(owner int, rows []int32, end int) {
+		overflow[owner] = b.linkSlots(h, end, rows, overflow[owner])
 	})
-	for _, row := range slices.Concat(overflow[:]...) {
-		b.noteRepeats(b.push(h.slot(b.words[row]), b.words[row], row))
-	}
+	b.linkSlots(h, anywhere, slices.Concat(overflow[:]...), nil)
 	if b.packing == nil && b.repeats.Load() {
 		b.inPieces(b.checkChains)
 	}
@@ -178,32 +176,28 @@ func (b *indexBuilder) buildHashed() {
 	}
 }
 
-// linkSlots links rows, and adds to overflow those whose search runs past the last of slots.
-func (b *indexBuilder) linkSlots(slots []int64, rows, overflow []int32) []int32 {
-	kernel.Touch(slots, b.places, rows)
-	met := false
+// linkSlots links rows, and adds to overflow those whose search comes to the bucket end.
+func (b *indexBuilder) linkSlots(h *hashed, end int, rows, overflow []int32) []int32 {
+	h.touch(b.places, rows)
+	var met uint32
 	for _, row := range rows {
-		word, at := b.words[row], 2*int(b.places[row])
-		for at < len(slots) && slots[at+1] != 0 && slots[at] != word {
-			at += 2
-		}
-		if at == len(slots) {
+		if head := h.claim(b.words[row], end); head != nil {
+			met |= *head
+			b.push(head, row)
+		} else {
 			overflow = append(overflow, row)
-		} else if b.push(slots[at:at+2], word, row) {
-			met = true
 		}
 	}
-	b.noteRepeats(met)
+	b.noteRepeats(met != 0)
 	return overflow
 }
 
-// push puts a row on the front of a slot's chain, and reports whether it had one.
-func (b *indexBuilder) push(slot []int64, word int64, row int32) bool {
-	head := slot[1]
-	if slot[0], slot[1] = word, int64(row+1); head != 0 {
-		b.next[row] = int32(head - 1)
+// push puts a row on the front of a chain.
+func (b *indexBuilder) push(head *uint32, row int32) {
+	if *head != 0 {
+		b.next[row] = int32(*head - 1)
 	}
-	return head != 0
+	*head = uint32(row + 1)
 }
 
 // checkChains notes whether rows were chained for their hashes whose keys differ.
@@ -220,12 +214,12 @@ func (b *indexBuilder) checkChains(from, to int) {
 
 // separate links all rows again, slowly, filing a key whose hash is taken under the next free word.
 func (b *indexBuilder) separate(h *hashed) {
-	clear(h.slots)
+	clear(h.tags)
 	kernel.Fill(b.next, None)
 	for row := int32(len(b.places) - 1); row >= 0; row-- {
 		if b.places[row] != None {
-			slot, word := b.ownSlot(b.words[row], b.columns, row)
-			b.push(slot, word, row)
+			word, _ := b.ownWord(b.words[row], b.columns, row)
+			b.push(h.claim(word, anywhere), row)
 		}
 	}
 }

@@ -88,17 +88,15 @@ func (x *Index) dropUnpackable(found []int32, v *vector.Vector, bounds vector.Bo
 func (x *Index) verify(probe []*vector.Vector, s *Scratch) {
 	matched := kernel.WhereSign(s.rows, s.numbers, false)
 	for _, row := range s.mismatches(matched, probe, x.columns) {
-		slot, _ := x.ownSlot(s.words[row], probe, row)
-		s.numbers[row] = int32(slot[1]) - 1
+		_, s.numbers[row] = x.ownWord(s.words[row], probe, row)
 	}
 }
 
-// ownSlot returns the slot and word under which a key with this hash is filed, or would be.
-func (x *Index) ownSlot(hash int64, columns []*vector.Vector, row int32) ([]int64, int64) {
+// ownWord returns the word under which a key with this hash is filed, or would be, and its first row.
+func (x *Index) ownWord(hash int64, columns []*vector.Vector, row int32) (word int64, first int32) {
 	for table, word := x.shape.(*hashed), hash; ; word++ {
-		slot := table.slot(word)
-		if slot[1] == 0 || sameKey(columns, row, x.columns, int32(slot[1]-1)) {
-			return slot, word
+		if first := table.lookup(word); first == None || sameKey(columns, row, x.columns, first) {
+			return word, first
 		}
 	}
 }

@@ -8,7 +8,7 @@
 //	ascending  no lookup at all, while a grouping's keys arrive in order
 //	array      indexed by the word, if its range is small
 //	ranked     a bitmap with running counts, if a join's range is sparse but modest
-//	hashed     open addressing, for anything
+//	hashed     tagged buckets, for anything
 //
 // A [Table] grows as it numbers a grouping's keys. An [Index] is built once, over a join's build side.
 package keys

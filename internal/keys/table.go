@@ -132,11 +132,10 @@ func (t *Table) reshape(keys int) {
 	}
 	t.hashed = newHashed(keys, t.account)
 	for number, word := range t.words {
-		slot := t.hashed.slot(word)
-		for ; slot[1] != 0; slot = t.hashed.slot(word) {
+		for t.claim(word, number) != number {
 			word++ // two keys have one hash: see resolve
 		}
-		slot[0], slot[1], t.words[number] = word, int64(number+1), word
+		t.words[number] = word
 	}
 }
 
@@ -145,7 +144,7 @@ func (t *Table) dropShape() {
 		memory.Free(t.account, t.array.cells)
 	}
 	if t.hashed != nil {
-		memory.Free(t.account, t.hashed.slots)
+		t.hashed.free(t.account)
 	}
 	t.array, t.hashed = nil, nil
 }
@@ -206,11 +205,11 @@ func (t *Table) claim(word int64, next int) int {
 		}
 		return int(*cell - 1)
 	}
-	slot := t.hashed.slot(word)
-	if slot[1] == 0 {
-		slot[0], slot[1] = word, int64(next+1)
+	cell := t.hashed.claim(word, anywhere)
+	if *cell == 0 {
+		*cell = uint32(next + 1)
 	}
-	return int(slot[1] - 1)
+	return int(*cell - 1)
 }
 
 func (t *Table) insertHashes(in *vector.Batch, s *Scratch) {

@@ -170,10 +170,7 @@ func (b *Builder) copyText(source *Pool, start int) {
 			offsets[i] = end + offset - first
 		}
 	} else {
-		for i, entry := range words {
-			end += uint32(copy(b.own.Data[end:], source.Bytes(entry)))
-			offsets[i] = end
-		}
+		source.copyEntries(b.own.Data, end, offsets, words)
 	}
 	kernel.Sequence(words, int64(start))
 	b.vector.Bounds = Bounds{0, int64(b.Len() - 1)}

@@ -48,15 +48,26 @@ func MarkDifferent(different []bool, a *Vector, aRows []int32, b *Vector, bRows 
 			}
 		}
 	case a.Type.IsString() && !nullable:
-		for k, i := range aRows {
-			if a.Text(int(i)) != b.Text(int(bRows[k])) {
-				different[k] = true
-			}
-		}
+		markDifferentText(different, a, aRows, b, bRows)
 	default:
 		for k, i := range aRows {
 			if Compare(a, int(i), b, int(bRows[k])) != 0 {
 				different[k] = true
+			}
+		}
+	}
+}
+
+// markDifferentText takes a few rows at a time, and fetches b's strings first: they are scattered.
+func markDifferentText(different []bool, a *Vector, aRows []int32, b *Vector, bRows []int32) {
+	var room [256]int64
+	for from := 0; from < len(aRows); from += len(room) {
+		entries := room[:min(len(room), len(aRows)-from)]
+		kernel.Gather(entries, b.Words, bRows[from:][:len(entries)])
+		b.Pool.Touch(entries)
+		for k, entry := range entries {
+			if a.Text(int(aRows[from+k])) != b.Pool.At(entry) {
+				different[from+k] = true
 			}
 		}
 	}

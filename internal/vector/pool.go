@@ -50,6 +50,43 @@ func (p *Pool) At(entry int64) string {
 	return unsafe.String(unsafe.SliceData(b), len(b))
 }
 
+// Touch brings the starts of some entries into cache. A loop that branches on each
+// string's length would wait for one miss at a time, and here they overlap.
+//
+//go:noinline
+func (p *Pool) Touch(entries []int64) (sum byte) {
+	const fitsSecondCache = 256 << 10
+	if len(p.Data) < fitsSecondCache {
+		return 0
+	}
+	data, offsets, last := p.Data, p.Offsets, uint32(len(p.Data)-1)
+	for _, entry := range entries {
+		sum += data[min(offsets[entry], last)]
+	}
+	return sum
+}
+
+// copyEntries lays entries end to end in data from start on, and writes where each ends.
+func (p *Pool) copyEntries(data []byte, start uint32, ends []uint32, entries []int64) {
+	const short = 32 // so many bytes are copied at once, whatever the length, if both sides have room
+	for len(entries) > 0 {
+		some := entries[:min(len(entries), 256)]
+		p.Touch(some)
+		for i, entry := range some {
+			from, to := p.Offsets[entry], p.Offsets[entry+1]
+			if source, target := p.Data[from:], data[start:]; to-from <= short && len(source) >= short && len(target) >= short {
+				*(*[short / 2]byte)(target) = [short / 2]byte(source)
+				*(*[short / 2]byte)(target[short/2:]) = [short / 2]byte(source[short/2:])
+			} else {
+				copy(target, source[:to-from])
+			}
+			start += to - from
+			ends[i] = start
+		}
+		entries, ends = entries[len(some):], ends[len(some):]
+	}
+}
+
 // Reset empties the pool and keeps its memory.
 func (p *Pool) Reset() { p.Data, p.Offsets = p.Data[:0], append(p.Offsets[:0], 0) }
 
