@@ -113,7 +113,7 @@ func (d *Definition) accepts(batch *vector.Batch) error {
 		switch v := batch.Columns[i]; {
 		case !types.SameWords(v.Type, column.Type):
 			return fmt.Errorf("column %q of %s is %s, not %s", column.Name, d.QualifiedName(), column.Type, v.Type)
-		case column.NotNull && slices.Contains(v.Nulls, true):
+		case column.NotNull && v.HasNulls():
 			return fmt.Errorf("NULL in column %q of %s violates NOT NULL", column.Name, d.QualifiedName())
 		}
 	}

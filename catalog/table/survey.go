@@ -101,9 +101,7 @@ func measure(chunks []*Chunk, column int) (nulls int, bounds vector.Bounds) {
 	for _, chunk := range chunks {
 		packed := chunk.Columns[column]
 		bounds = bounds.Union(packed.Bounds)
-		if packed.Valid != nil {
-			nulls += chunk.Rows - kernel.CountBits(packed.Valid)
-		}
+		nulls += kernel.CountBits(packed.Nulls)
 	}
 	return nulls, bounds
 }

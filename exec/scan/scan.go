@@ -121,7 +121,7 @@ func (c *scanner) applyMasks() {
 	c.mask[len(c.mask)-1] >>= -rows & 63
 	kept := rows
 	for _, t := range c.tests {
-		if t.stored != nil && kept > 0 && t.stored.mask(c.mask, kept, c.column(t.reads[0]), c.node) {
+		if t.stored != nil && !t.settled && kept > 0 && t.stored.mask(c.mask, kept, c.column(t.reads[0]), c.node) {
 			before := kept
 			kept = kernel.CountBits(c.mask)
 			c.settle(t, before, kept)

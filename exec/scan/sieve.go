@@ -45,14 +45,11 @@ func newSieve(s *flow.Scope, r reader, columns []expr.Column, conditions []expr.
 
 func (v *sieve) start(rows, node int) {
 	v.node, v.total, v.narrowed = node, rows, false
-	// With one node a filter only saves time, so one that drops little is not worth
-	// its own. With more it saves bytes, whose count must not depend on timing.
-	if v.scope.Nodes == 1 {
-		v.tests = slices.DeleteFunc(v.tests, (*test).isWasted)
-	}
 	slices.SortStableFunc(v.tests, func(a, b *test) int { return cmp.Compare(a.rank(), b.rank()) })
 	for _, t := range v.tests {
-		t.settled = false
+		// With one node a filter only saves time, so one that drops little is not worth
+		// its own. With more it saves bytes, whose count must not depend on timing.
+		t.settled = v.scope.Nodes == 1 && t.rests(rows)
 	}
 }
 

@@ -110,8 +110,8 @@ func (r rangeTest) mask(mask []uint64, _ int, p *vector.Packed, _ int) bool {
 }
 
 func maskNulls(mask []uint64, p *vector.Packed) {
-	for i, valid := range p.Valid {
-		mask[i] &= valid
+	for i, nulls := range p.Nulls {
+		mask[i] &^= nulls
 	}
 }
 
@@ -145,7 +145,7 @@ func (c *codeTest) mask(mask []uint64, kept int, p *vector.Packed, _ int) bool {
 			return false
 		}
 	}
-	if c.nullPasses && p.Valid != nil {
+	if c.nullPasses && p.Nulls != nil {
 		return false
 	}
 	maskNulls(mask, p)

@@ -28,6 +28,7 @@ type test struct {
 
 	settled        bool // for the rows at hand
 	tested, passed int
+	rest           int // rows
 }
 
 // rank is the cost of dropping one row, by the test's record so far.
@@ -35,8 +36,14 @@ func (t *test) rank() float64 {
 	return t.cost * float64(t.tested+2) / float64(t.tested-t.passed+1)
 }
 
-func (t *test) isWasted() bool {
-	return t.optional && t.tested > 4*flow.MorselRows && t.passed > t.tested/10*9
+// rests reports whether to skip the test for some rows. An optional one that has dropped few is
+// skipped for a while, and then tried afresh, because a table's later rows may be quite different.
+func (t *test) rests(rows int) bool {
+	if t.optional && t.tested >= flow.MorselRows && t.passed > t.tested/10*9 {
+		t.rest, t.tested, t.passed = 16*flow.MorselRows, 0, 0
+	}
+	t.rest -= rows
+	return t.rest >= 0
 }
 
 func conditionTest(condition expr.Expr, columns []expr.Column, account *memory.Account) *test {

@@ -176,7 +176,7 @@ func (w *window) pick(v *vector.Vector, choose func(picks []int32, from int)) (*
 
 // unlessNone returns NULL flags, or nil if none is set.
 func (w *window) unlessNone(nulls []bool) []bool {
-	if slices.Contains(nulls, true) {
+	if kernel.AnyFlag(nulls) {
 		return nulls
 	}
 	memory.Free(w.account, nulls)

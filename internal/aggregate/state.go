@@ -69,6 +69,7 @@ type state struct {
 	empty   []bool
 
 	zeros, kept, keptGroups []int32
+	absent                  []bool
 	buffers                 []vector.Buffer
 	args                    []*vector.Vector
 }
@@ -96,7 +97,7 @@ func (s *state) AddAll(rows int, args []*vector.Vector) error {
 }
 
 func (s *state) Add(groups []int32, args []*vector.Vector) error {
-	if slices.ContainsFunc(args[:s.required], hasNulls) {
+	if slices.ContainsFunc(args[:s.required], (*vector.Vector).HasNulls) {
 		s.trackEmpty()
 		groups, args = s.skipNulls(groups, args)
 	}
@@ -104,15 +105,13 @@ func (s *state) Add(groups []int32, args []*vector.Vector) error {
 		return nil
 	}
 	s.filled = s.groups
-	if s.skipped && (s.groups > len(groups) || slices.Contains(s.empty, true)) {
+	if s.skipped && (s.groups > len(groups) || kernel.AnyFlag(s.empty)) {
 		for _, group := range groups {
 			s.empty[group] = false
 		}
 	}
 	return s.add(groups, args)
 }
-
-func hasNulls(v *vector.Vector) bool { return slices.Contains(v.Nulls, true) }
 
 func (s *state) trackEmpty() {
 	if s.nullable && !s.skipped {
@@ -122,8 +121,7 @@ func (s *state) trackEmpty() {
 }
 
 func (s *state) skipNulls(groups []int32, args []*vector.Vector) ([]int32, []*vector.Vector) {
-	s.kept = memory.Resize(s.account, s.kept[:0], len(groups))
-	kept := wherePresent(s.kept, args[:s.required])
+	kept := s.wherePresent(len(groups), args[:s.required])
 	s.keptGroups = memory.Resize(s.account, s.keptGroups[:0], len(kept))
 	kernel.Gather(s.keptGroups, groups, kept)
 	for i, arg := range args {
@@ -136,20 +134,14 @@ func (s *state) skipNulls(groups []int32, args []*vector.Vector) ([]int32, []*ve
 	return s.keptGroups, s.args
 }
 
-// wherePresent selects the rows where neither of one or two vectors is NULL. Some row is.
-func wherePresent(out []int32, args []*vector.Vector) []int32 {
-	n, a, b := 0, args[0].Nulls, args[len(args)-1].Nulls
-	if a == nil {
-		a = b
-	} else if b == nil {
-		b = a
+// wherePresent selects the rows where none of some vectors is NULL.
+func (s *state) wherePresent(rows int, args []*vector.Vector) []int32 {
+	s.kept = memory.Resize(s.account, s.kept[:0], rows)
+	s.absent = memory.Extend(s.account, s.absent[:0], rows)
+	for _, arg := range args {
+		kernel.OrFlags(s.absent[:len(arg.Nulls)], arg.Nulls)
 	}
-	a, b = a[:len(out)], b[:len(out)]
-	for i := range a {
-		out[n] = int32(i)
-		n += 1 - (kernel.Bit(a[i]) | kernel.Bit(b[i]))
-	}
-	return out[:n]
+	return kernel.WhereFlag(s.kept, s.absent, false)
 }
 
 func (s *state) Finish(ctx context.Context, threads int) error {
@@ -168,7 +160,7 @@ func (s *state) Result(from, to int) (*vector.Vector, error) {
 	if s.filled < to {
 		s.trackEmpty()
 	}
-	if out.Nulls = nil; s.skipped && slices.Contains(s.empty[from:to], true) {
+	if out.Nulls = nil; s.skipped && kernel.AnyFlag(s.empty[from:to]) {
 		out.Nulls = s.empty[from:to]
 	}
 	if out.Bounds, out.Constant = vector.Unbounded, false; !out.IsWide() {

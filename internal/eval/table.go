@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"slices"
-
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/kernel"
 	"github.com/minisql/minisql/internal/memory"
@@ -166,7 +164,7 @@ func (b *table) fill(t types.Type) bool {
 	} else if b.values.Type.IsOrdinal() {
 		b.values.Bounds = b.values.ExactBounds()
 	}
-	if b.valuesOfWords = new(b.values.Slice(0, b.domain.size())); !slices.Contains(b.valuesOfWords.Nulls, true) {
+	if b.valuesOfWords = new(b.values.Slice(0, b.domain.size())); !b.valuesOfWords.HasNulls() {
 		b.valuesOfWords.Nulls = nil
 	}
 	return true

@@ -44,10 +44,7 @@ func (d *Decoder) Decode(frame []byte) *vector.Batch {
 func (d *Decoder) column(buffer *vector.Buffer, t types.Type) *vector.Vector {
 	v, f := buffer.Reset(t, d.out.Rows), form(d.take(1)[0])
 	if f&withNulls != 0 {
-		nulls, bits := buffer.AddNulls(), d.take(kernel.PackedBytes(v.Len(), 1))
-		for i := range nulls {
-			nulls[i] = bits[i/8]>>(i%8)&1 != 0
-		}
+		kernel.UnpackFlags(buffer.AddNulls(), d.take(kernel.PackedBytes(v.Len(), 1)), 0)
 	}
 	switch f &^ withNulls {
 	case plain:

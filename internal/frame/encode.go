@@ -2,7 +2,6 @@ package frame
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/minisql/minisql/internal/kernel"
 	"github.com/minisql/minisql/internal/memory"
@@ -76,16 +75,13 @@ func (e *Encoder) column(v *vector.Vector) {
 }
 
 func (e *Encoder) head(f form, v *vector.Vector) {
-	if !slices.Contains(v.Nulls, true) {
+	if !v.HasNulls() {
 		e.byte(byte(f))
 		return
 	}
 	e.byte(byte(f | withNulls))
 	if out := e.room(kernel.PackedBytes(v.Len(), 1)); out != nil {
-		clear(out)
-		for i, null := range v.Nulls {
-			out[i/8] |= byte(kernel.Bit(null)) << (i % 8)
-		}
+		kernel.PackFlags(out, v.Nulls)
 	}
 }
 

@@ -24,7 +24,7 @@ var arithmeticFunctions = []overload{
 	{names: "+", takes: params{float, float}, resolve: widestFloat, loop: floatOperator(kernel.AddFloats)},
 	{names: "-", takes: params{float, float}, resolve: widestFloat, loop: floatOperator(kernel.SubtractFloats)},
 	{names: "*", takes: params{float, float}, resolve: widestFloat, loop: floatOperator(kernel.MultiplyFloats)},
-	{names: "/", takes: params{float, float}, resolve: widestFloat, loop: floatOperator(kernel.DivideFloats)},
+	{names: "/", takes: params{float, float}, resolve: widestFloat, loop: floatOperator(kernel.DivideFloats), safeIf: hasShrinkingDivisor},
 	{names: "%,mod", takes: params{float, float}, resolve: widestFloat, loop: floatPairs(math.Mod)},
 	{names: "-", takes: params{float}, loop: negateFloats, is: Safe},
 	{names: "+", takes: params{float}, resolve: itself},
@@ -70,6 +70,11 @@ func hasSpareDigits(call *expr.Call) bool {
 func hasPlainDivisor(call *expr.Call) bool {
 	v, ok := constantOf(call.Args[1])
 	return ok && v.Int128().Sign() > 0
+}
+
+func hasShrinkingDivisor(call *expr.Call) bool {
+	v, ok := constantOf(call.Args[1])
+	return ok && math.Abs(v.Float()) >= 1 && !math.IsInf(v.Float(), 0)
 }
 
 func add(c *Instance)      { c.calculate(types.Int128.Add, kernel.Add) }

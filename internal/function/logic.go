@@ -48,10 +48,8 @@ func truthOr(fallback int64, v *vector.Vector, room []int64) []int64 {
 	if v.Nulls == nil {
 		return v.Words
 	}
-	words, room := v.Words[:len(v.Nulls)], room[:len(v.Nulls)]
-	for row, isNull := range v.Nulls {
-		room[row] = words[row]&(bit(isNull)^1) | bit(isNull)&fallback
-	}
+	room = room[:len(v.Nulls)]
+	kernel.Replace(room, v.Words, v.Nulls, fallback)
 	return room
 }
 

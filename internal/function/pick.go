@@ -57,8 +57,13 @@ func (c *Instance) blendRest(v *vector.Vector, claimed []int64) {
 	if v.Nulls == nil && c.out.Nulls == nil {
 		return
 	}
-	nulls := memory.As[byte](c.ownNulls())[:len(claimed)]
-	for row, claim := range claimed {
-		nulls[row] = nulls[row]&^byte(claim) | byte(claim&bit(v.IsNull(row)))
+	var chosen, none [256]bool
+	for from, nulls := 0, c.ownNulls(); from < len(nulls); from += len(chosen) {
+		block, taken := nulls[from:min(len(nulls), from+len(chosen))], none[:]
+		if v.Nulls != nil {
+			taken = v.Nulls[from:]
+		}
+		kernel.Narrow(memory.As[byte](chosen[:len(block)]), claimed[from:], 0)
+		kernel.BlendFlags(block, taken, chosen[:])
 	}
 }

@@ -50,6 +50,9 @@ func appendDigitAVX2(n int, out *byte, words *byte, base int64, radix int64)
 func blendAVX2(n int, out *byte, in *byte, chosen *byte)
 
 //go:noescape
+func replaceAVX2(n int, out *byte, words *byte, flags *byte, value int64)
+
+//go:noescape
 func scaleAVX2(n int, out *byte, in *byte, factor int64, addend int64)
 
 //go:noescape
@@ -72,6 +75,9 @@ func minMaxAVX2(n int, lanes *byte, in *byte)
 
 //go:noescape
 func widenAVX2(n int, out *byte, in *byte, width int, base int64)
+
+//go:noescape
+func narrowAVX2(n int, out *byte, in *byte, width int, base int64)
 
 //go:noescape
 func widenRowsAVX2(n int, out *byte, in *byte, rows *byte, width int, base int64)
@@ -99,6 +105,9 @@ func maskRowsAVX2(n int, out *byte, places *byte, mask *byte) int
 
 //go:noescape
 func whereAVX2(n int, out *byte, places *byte, words *byte) int
+
+//go:noescape
+func whereFlagAVX2(n int, out *byte, places *byte, flags *byte, gather uint64, invert uint64) int
 
 //go:noescape
 func whereSignAVX2(n int, out *byte, places *byte, numbers *byte, invert uint64) int

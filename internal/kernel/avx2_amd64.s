@@ -613,6 +613,45 @@ label15:
 	VZEROUPPER
 	RET
 
+// func replaceAVX2(n int, out *byte, words *byte, flags *byte, value int64)
+// Requires: AVX, AVX2
+TEXT ·replaceAVX2(SB), NOSPLIT, $0-40
+	MOVQ         out+8(FP), AX
+	MOVQ         words+16(FP), CX
+	MOVQ         flags+24(FP), DX
+	MOVQ         value+32(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         n+0(FP), BX
+	XORQ         SI, SI
+
+label16:
+	VMOVDQU   (CX)(SI*8), Y1
+	VPMOVZXBQ (DX)(SI*1), Y2
+	VPSLLQ    $0x3f, Y2, Y2
+	VBLENDVPD Y2, Y0, Y1, Y1
+	VMOVDQU   Y1, (AX)(SI*8)
+	VMOVDQU   32(CX)(SI*8), Y1
+	VPMOVZXBQ 4(DX)(SI*1), Y2
+	VPSLLQ    $0x3f, Y2, Y2
+	VBLENDVPD Y2, Y0, Y1, Y1
+	VMOVDQU   Y1, 32(AX)(SI*8)
+	VMOVDQU   64(CX)(SI*8), Y1
+	VPMOVZXBQ 8(DX)(SI*1), Y2
+	VPSLLQ    $0x3f, Y2, Y2
+	VBLENDVPD Y2, Y0, Y1, Y1
+	VMOVDQU   Y1, 64(AX)(SI*8)
+	VMOVDQU   96(CX)(SI*8), Y1
+	VPMOVZXBQ 12(DX)(SI*1), Y2
+	VPSLLQ    $0x3f, Y2, Y2
+	VBLENDVPD Y2, Y0, Y1, Y1
+	VMOVDQU   Y1, 96(AX)(SI*8)
+	ADDQ      $0x10, SI
+	CMPQ      SI, BX
+	JB        label16
+	VZEROUPPER
+	RET
+
 // func scaleAVX2(n int, out *byte, in *byte, factor int64, addend int64)
 // Requires: AVX, AVX2
 TEXT ·scaleAVX2(SB), NOSPLIT, $0-40
@@ -627,7 +666,7 @@ TEXT ·scaleAVX2(SB), NOSPLIT, $0-40
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label16:
+label17:
 	VMOVDQU  (CX)(BX*8), Y2
 	VPSHUFD  $0xf5, Y2, Y3
 	VPSHUFD  $0xf5, Y0, Y4
@@ -674,7 +713,7 @@ label16:
 	VMOVDQU  Y2, 96(AX)(BX*8)
 	ADDQ     $0x10, BX
 	CMPQ     BX, DX
-	JB       label16
+	JB       label17
 	VZEROUPPER
 	RET
 
@@ -692,7 +731,7 @@ TEXT ·toFloatsAVX2(SB), NOSPLIT, $0-32
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label17:
+label18:
 	VPADDQ  (CX)(BX*8), Y1, Y2
 	VSUBPD  Y1, Y2, Y2
 	VDIVPD  Y0, Y2, Y2
@@ -711,7 +750,7 @@ label17:
 	VMOVDQU Y2, 96(AX)(BX*8)
 	ADDQ    $0x10, BX
 	CMPQ    BX, DX
-	JB      label17
+	JB      label18
 	VZEROUPPER
 	RET
 
@@ -725,7 +764,7 @@ TEXT ·nonFiniteAVX2(SB), NOSPLIT, $0-24
 	MOVQ         n+0(FP), CX
 	XORQ         DX, DX
 
-label18:
+label19:
 	VMOVDQU   (AX)(DX*8), Y1
 	VSUBPD    Y1, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -740,7 +779,7 @@ label18:
 	VPOR      Y1, Y0, Y0
 	ADDQ      $0x10, DX
 	CMPQ      DX, CX
-	JB        label18
+	JB        label19
 	XORQ      AX, AX
 	VPSLLQ    $0x01, Y0, Y0
 	VMOVMSKPD Y0, AX
@@ -771,7 +810,7 @@ TEXT ·candidateAVX2(SB), NOSPLIT, $0-48
 	VMOVQ        CX, X2
 	VPBROADCASTB X2, Y2
 
-label19:
+label20:
 	VPCMPEQB  (SI)(BX*1), Y0, Y3
 	VPCMPEQB  (DI)(BX*1), Y1, Y4
 	VPAND     Y4, Y3, Y3
@@ -779,17 +818,17 @@ label19:
 	VPAND     Y4, Y3, Y3
 	VPMOVMSKB Y3, AX
 	TESTL     AX, AX
-	JNE       label20
+	JNE       label21
 	ADDQ      $0x20, BX
 	CMPQ      BX, DX
-	JB        label19
-	JMP       label21
+	JB        label20
+	JMP       label22
 
-label20:
+label21:
 	TZCNTL AX, AX
 	ADDQ   AX, BX
 
-label21:
+label22:
 	MOVQ BX, ret+40(FP)
 	VZEROUPPER
 	RET
@@ -803,7 +842,7 @@ TEXT ·sumAVX2(SB), NOSPLIT, $0-24
 	MOVQ    n+0(FP), DX
 	XORQ    BX, BX
 
-label22:
+label23:
 	VMOVDQU (CX)(BX*8), Y1
 	VPADDQ  32(CX)(BX*8), Y1, Y1
 	VPADDQ  64(CX)(BX*8), Y1, Y1
@@ -811,7 +850,7 @@ label22:
 	VPADDQ  Y1, Y0, Y0
 	ADDQ    $0x10, BX
 	CMPQ    BX, DX
-	JB      label22
+	JB      label23
 	VMOVDQU Y0, (AX)
 	VZEROUPPER
 	RET
@@ -825,7 +864,7 @@ TEXT ·orAVX2(SB), NOSPLIT, $0-24
 	MOVQ    n+0(FP), DX
 	XORQ    BX, BX
 
-label23:
+label24:
 	VMOVDQU (CX)(BX*8), Y1
 	VPOR    32(CX)(BX*8), Y1, Y1
 	VPOR    64(CX)(BX*8), Y1, Y1
@@ -833,7 +872,7 @@ label23:
 	VPOR    Y1, Y0, Y0
 	ADDQ    $0x10, BX
 	CMPQ    BX, DX
-	JB      label23
+	JB      label24
 	VMOVDQU Y0, (AX)
 	VZEROUPPER
 	RET
@@ -854,7 +893,7 @@ TEXT ·minMaxAVX2(SB), NOSPLIT, $0-24
 	MOVQ    n+0(FP), DX
 	XORQ    BX, BX
 
-label24:
+label25:
 	VMOVDQU   (CX)(BX*8), Y8
 	VPCMPGTQ  Y8, Y0, Y9
 	VPBLENDVB Y9, Y8, Y0, Y0
@@ -877,7 +916,7 @@ label24:
 	VPBLENDVB Y9, Y8, Y7, Y7
 	ADDQ      $0x10, BX
 	CMPQ      BX, DX
-	JB        label24
+	JB        label25
 	VPCMPGTQ  Y2, Y0, Y8
 	VPBLENDVB Y8, Y2, Y0, Y0
 	VPCMPGTQ  Y1, Y3, Y2
@@ -905,11 +944,11 @@ TEXT ·widenAVX2(SB), NOSPLIT, $0-40
 	VPBROADCASTQ X0, Y0
 	MOVQ         width+24(FP), DX
 	CMPQ         DX, $0x01
-	JNE          label26
+	JNE          label27
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label27:
+label28:
 	VPMOVZXBQ (CX)(BX*1), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)(BX*8)
@@ -924,17 +963,17 @@ label27:
 	VMOVDQU   Y1, 96(AX)(BX*8)
 	ADDQ      $0x10, BX
 	CMPQ      BX, DX
-	JB        label27
-	JMP       label25
+	JB        label28
+	JMP       label26
 
-label26:
+label27:
 	NOP
 	CMPQ DX, $0x02
-	JNE  label28
+	JNE  label29
 	MOVQ n+0(FP), DX
 	XORQ BX, BX
 
-label29:
+label30:
 	VPMOVZXWQ (CX)(BX*2), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)(BX*8)
@@ -949,17 +988,17 @@ label29:
 	VMOVDQU   Y1, 96(AX)(BX*8)
 	ADDQ      $0x10, BX
 	CMPQ      BX, DX
-	JB        label29
-	JMP       label25
+	JB        label30
+	JMP       label26
 
-label28:
+label29:
 	NOP
 	CMPQ DX, $0x04
-	JNE  label30
+	JNE  label31
 	MOVQ n+0(FP), DX
 	XORQ BX, BX
 
-label31:
+label32:
 	VPMOVZXDQ (CX)(BX*4), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)(BX*8)
@@ -974,17 +1013,17 @@ label31:
 	VMOVDQU   Y1, 96(AX)(BX*8)
 	ADDQ      $0x10, BX
 	CMPQ      BX, DX
-	JB        label31
-	JMP       label25
+	JB        label32
+	JMP       label26
 
-label30:
+label31:
 	NOP
 	CMPQ DX, $0x08
-	JNE  label32
+	JNE  label33
 	MOVQ n+0(FP), DX
 	XORQ BX, BX
 
-label33:
+label34:
 	VMOVDQU (CX)(BX*8), Y1
 	VPADDQ  Y0, Y1, Y1
 	VMOVDQU Y1, (AX)(BX*8)
@@ -999,13 +1038,113 @@ label33:
 	VMOVDQU Y1, 96(AX)(BX*8)
 	ADDQ    $0x10, BX
 	CMPQ    BX, DX
-	JB      label33
-	JMP     label25
+	JB      label34
+	JMP     label26
 
-label32:
+label33:
 	NOP
 
-label25:
+label26:
+	VZEROUPPER
+	RET
+
+// func narrowAVX2(n int, out *byte, in *byte, width int, base int64)
+// Requires: AVX, AVX2
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-40
+	MOVQ         out+8(FP), AX
+	MOVQ         in+16(FP), CX
+	MOVQ         base+32(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         width+24(FP), DX
+	CMPQ         DX, $0x01
+	JNE          label36
+	MOVQ         $0x00000000000000ff, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         n+0(FP), DX
+	XORQ         BX, BX
+
+label37:
+	VMOVDQU      (CX)(BX*8), Y2
+	VSHUFPS      $0x88, 32(CX)(BX*8), Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VPSUBD       Y0, Y2, Y2
+	VMOVDQU      64(CX)(BX*8), Y3
+	VSHUFPS      $0x88, 96(CX)(BX*8), Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VPSUBD       Y0, Y3, Y3
+	VPAND        Y1, Y2, Y2
+	VPAND        Y1, Y3, Y3
+	VPACKUSDW    Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKUSWB    X3, X2, X2
+	VMOVDQU      X2, (AX)(BX*1)
+	ADDQ         $0x10, BX
+	CMPQ         BX, DX
+	JB           label37
+	JMP          label35
+
+label36:
+	NOP
+	CMPQ         DX, $0x02
+	JNE          label38
+	MOVQ         $0x000000000000ffff, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         n+0(FP), DX
+	XORQ         BX, BX
+
+label39:
+	VMOVDQU   (CX)(BX*8), Y2
+	VSHUFPS   $0x88, 32(CX)(BX*8), Y2, Y2
+	VPERMQ    $0xd8, Y2, Y2
+	VPSUBD    Y0, Y2, Y2
+	VMOVDQU   64(CX)(BX*8), Y3
+	VSHUFPS   $0x88, 96(CX)(BX*8), Y3, Y3
+	VPERMQ    $0xd8, Y3, Y3
+	VPSUBD    Y0, Y3, Y3
+	VPAND     Y1, Y2, Y2
+	VPAND     Y1, Y3, Y3
+	VPACKUSDW Y3, Y2, Y2
+	VPERMQ    $0xd8, Y2, Y2
+	VMOVDQU   Y2, (AX)(BX*2)
+	ADDQ      $0x10, BX
+	CMPQ      BX, DX
+	JB        label39
+	JMP       label35
+
+label38:
+	NOP
+	CMPQ         DX, $0x04
+	JNE          label40
+	MOVQ         $0x00000000ffffffff, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         n+0(FP), DX
+	XORQ         BX, BX
+
+label41:
+	VMOVDQU (CX)(BX*8), Y1
+	VSHUFPS $0x88, 32(CX)(BX*8), Y1, Y1
+	VPERMQ  $0xd8, Y1, Y1
+	VPSUBD  Y0, Y1, Y1
+	VMOVDQU 64(CX)(BX*8), Y2
+	VSHUFPS $0x88, 96(CX)(BX*8), Y2, Y2
+	VPERMQ  $0xd8, Y2, Y2
+	VPSUBD  Y0, Y2, Y2
+	VMOVDQU Y1, (AX)(BX*4)
+	VMOVDQU Y2, 32(AX)(BX*4)
+	ADDQ    $0x10, BX
+	CMPQ    BX, DX
+	JB      label41
+	JMP     label35
+
+label40:
+	NOP
+
+label35:
 	VZEROUPPER
 	RET
 
@@ -1018,11 +1157,11 @@ TEXT ·widenRowsAVX2(SB), NOSPLIT, $0-48
 	MOVQ base+40(FP), BX
 	MOVQ width+32(FP), SI
 	CMPQ SI, $0x01
-	JNE  label35
+	JNE  label43
 	MOVQ n+0(FP), SI
 	XORQ DI, DI
 
-label36:
+label44:
 	MOVL    (DX)(DI*4), R8
 	MOVBQZX (CX)(R8*1), R8
 	ADDQ    BX, R8
@@ -1089,17 +1228,17 @@ label36:
 	MOVQ    R8, 120(AX)(DI*8)
 	ADDQ    $0x10, DI
 	CMPQ    DI, SI
-	JB      label36
-	JMP     label34
+	JB      label44
+	JMP     label42
 
-label35:
+label43:
 	NOP
 	CMPQ SI, $0x02
-	JNE  label37
+	JNE  label45
 	MOVQ n+0(FP), SI
 	XORQ DI, DI
 
-label38:
+label46:
 	MOVL    (DX)(DI*4), R8
 	MOVWQZX (CX)(R8*2), R8
 	ADDQ    BX, R8
@@ -1166,17 +1305,17 @@ label38:
 	MOVQ    R8, 120(AX)(DI*8)
 	ADDQ    $0x10, DI
 	CMPQ    DI, SI
-	JB      label38
-	JMP     label34
+	JB      label46
+	JMP     label42
 
-label37:
+label45:
 	NOP
 	CMPQ SI, $0x04
-	JNE  label39
+	JNE  label47
 	MOVQ n+0(FP), SI
 	XORQ DI, DI
 
-label40:
+label48:
 	MOVL (DX)(DI*4), R8
 	MOVL (CX)(R8*4), R8
 	ADDQ BX, R8
@@ -1243,17 +1382,17 @@ label40:
 	MOVQ R8, 120(AX)(DI*8)
 	ADDQ $0x10, DI
 	CMPQ DI, SI
-	JB   label40
-	JMP  label34
+	JB   label48
+	JMP  label42
 
-label39:
+label47:
 	NOP
 	CMPQ SI, $0x08
-	JNE  label41
+	JNE  label49
 	MOVQ n+0(FP), SI
 	XORQ DI, DI
 
-label42:
+label50:
 	MOVL (DX)(DI*4), R8
 	MOVQ (CX)(R8*8), R8
 	ADDQ BX, R8
@@ -1320,13 +1459,13 @@ label42:
 	MOVQ R8, 120(AX)(DI*8)
 	ADDQ $0x10, DI
 	CMPQ DI, SI
-	JB   label42
-	JMP  label34
+	JB   label50
+	JMP  label42
 
-label41:
+label49:
 	NOP
 
-label34:
+label42:
 	VZEROUPPER
 	RET
 
@@ -1341,7 +1480,7 @@ TEXT ·lookupAVX2(SB), NOSPLIT, $0-48
 	MOVQ n+0(FP), DI
 	XORQ R8, R8
 
-label43:
+label51:
 	MOVQ    (CX)(R8*8), R9
 	SUBQ    BX, R9
 	CMPQ    R9, SI
@@ -1456,7 +1595,7 @@ label43:
 	MOVL    R9, 60(AX)(R8*4)
 	ADDQ    $0x10, R8
 	CMPQ    R8, DI
-	JB      label43
+	JB      label51
 	VZEROUPPER
 	RET
 
@@ -1472,7 +1611,7 @@ TEXT ·packBitsAVX2(SB), NOSPLIT, $0-40
 	MOVQ n+0(FP), R8
 	XORQ R9, R9
 
-label44:
+label52:
 	MOVQ  (CX)(R9*8), R10
 	SUBQ  BX, R10
 	BZHIQ DX, R10, R10
@@ -1683,7 +1822,7 @@ label44:
 	ADDQ  R10, AX
 	ADDQ  $0x10, R9
 	CMPQ  R9, R8
-	JB    label44
+	JB    label52
 	VZEROUPPER
 	RET
 
@@ -1719,7 +1858,7 @@ TEXT ·unpackBitsAVX2(SB), NOSPLIT, $0-56
 	MOVQ         n+0(FP), R12
 	XORQ         R13, R13
 
-label45:
+label53:
 	VMOVQ       (CX), X4
 	VMOVHPS     (CX)(BX*1), X4, X4
 	VMOVQ       (CX)(SI*1), X5
@@ -1741,7 +1880,7 @@ label45:
 	ADDQ        DX, CX
 	ADDQ        $0x08, R13
 	CMPQ        R13, R12
-	JB          label45
+	JB          label53
 	VZEROUPPER
 	RET
 
@@ -1751,7 +1890,7 @@ TEXT ·maskRangeAVX2(SB), NOSPLIT, $0-48
 	MOVQ         in+16(FP), AX
 	MOVQ         width+24(FP), CX
 	CMPQ         CX, $0x01
-	JNE          label47
+	JNE          label55
 	MOVQ         low+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTB X0, Y0
@@ -1767,7 +1906,7 @@ TEXT ·maskRangeAVX2(SB), NOSPLIT, $0-48
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label48:
+label56:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*1)
 	VMOVDQU    (AX)(BX*1), Y2
@@ -1788,13 +1927,13 @@ label48:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label48
-	JMP        label46
+	JB         label56
+	JMP        label54
 
-label47:
+label55:
 	NOP
 	CMPQ         CX, $0x02
-	JNE          label49
+	JNE          label57
 	MOVQ         low+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTW X0, Y0
@@ -1810,7 +1949,7 @@ label47:
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label50:
+label58:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*2)
 	VMOVDQU    (AX)(BX*2), Y2
@@ -1842,13 +1981,13 @@ label50:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label50
-	JMP        label46
+	JB         label58
+	JMP        label54
 
-label49:
+label57:
 	NOP
 	CMPQ         CX, $0x04
-	JNE          label51
+	JNE          label59
 	MOVQ         low+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
@@ -1864,7 +2003,7 @@ label49:
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label52:
+label60:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*4)
 	VMOVDQU    (AX)(BX*4), Y2
@@ -1930,13 +2069,13 @@ label52:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label52
-	JMP        label46
+	JB         label60
+	JMP        label54
 
-label51:
+label59:
 	NOP
 	CMPQ         CX, $0x08
-	JNE          label53
+	JNE          label61
 	MOVQ         low+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
@@ -1952,7 +2091,7 @@ label51:
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label54:
+label62:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*8)
 	VMOVDQU    (AX)(BX*8), Y2
@@ -2078,13 +2217,13 @@ label54:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label54
-	JMP        label46
+	JB         label62
+	JMP        label54
 
-label53:
+label61:
 	NOP
 
-label46:
+label54:
 	VZEROUPPER
 	RET
 
@@ -2108,7 +2247,7 @@ TEXT ·maskByteSetAVX2(SB), NOSPLIT, $0-32
 	MOVQ           n+0(FP), DX
 	XORQ           BX, BX
 
-label55:
+label63:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*1)
 	VMOVDQU    (AX)(BX*1), Y5
@@ -2141,7 +2280,7 @@ label55:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label55
+	JB         label63
 	VZEROUPPER
 	RET
 
@@ -2161,12 +2300,12 @@ TEXT ·maskBitmapAVX2(SB), NOSPLIT, $0-56
 	VPBROADCASTD X2, Y2
 	MOVQ         width+32(FP), DX
 	CMPQ         DX, $0x01
-	JNE          label57
+	JNE          label65
 	MOVQ         mask+8(FP), DX
 	MOVQ         n+0(FP), BX
 	XORQ         SI, SI
 
-label58:
+label66:
 	XORQ       DI, DI
 	PREFETCHT0 1024(AX)(SI*1)
 	VPMOVZXBD  (AX)(SI*1), Y3
@@ -2269,18 +2408,18 @@ label58:
 	ADDQ       $0x08, DX
 	ADDQ       $0x40, SI
 	CMPQ       SI, BX
-	JB         label58
-	JMP        label56
+	JB         label66
+	JMP        label64
 
-label57:
+label65:
 	NOP
 	CMPQ DX, $0x02
-	JNE  label59
+	JNE  label67
 	MOVQ mask+8(FP), DX
 	MOVQ n+0(FP), BX
 	XORQ SI, SI
 
-label60:
+label68:
 	XORQ       DI, DI
 	PREFETCHT0 1024(AX)(SI*2)
 	VPMOVZXWD  (AX)(SI*2), Y3
@@ -2384,18 +2523,18 @@ label60:
 	ADDQ       $0x08, DX
 	ADDQ       $0x40, SI
 	CMPQ       SI, BX
-	JB         label60
-	JMP        label56
+	JB         label68
+	JMP        label64
 
-label59:
+label67:
 	NOP
 	CMPQ DX, $0x04
-	JNE  label61
+	JNE  label69
 	MOVQ mask+8(FP), DX
 	MOVQ n+0(FP), BX
 	XORQ SI, SI
 
-label62:
+label70:
 	XORQ       DI, DI
 	PREFETCHT0 1024(AX)(SI*4)
 	VMOVDQU    (AX)(SI*4), Y3
@@ -2501,13 +2640,13 @@ label62:
 	ADDQ       $0x08, DX
 	ADDQ       $0x40, SI
 	CMPQ       SI, BX
-	JB         label62
-	JMP        label56
+	JB         label70
+	JMP        label64
 
-label61:
+label69:
 	NOP
 
-label56:
+label64:
 	VZEROUPPER
 	RET
 
@@ -2527,7 +2666,7 @@ TEXT ·maskRowsAVX2(SB), NOSPLIT, $0-40
 	MOVQ         n+0(FP), SI
 	XORQ         DI, DI
 
-label63:
+label71:
 	MOVBQZX   (BX), R8
 	INCQ      BX
 	VPMOVZXBD (CX)(R8*8), Y2
@@ -2546,7 +2685,7 @@ label63:
 	VPADDD    Y1, Y0, Y0
 	ADDQ      $0x10, DI
 	CMPQ      DI, SI
-	JB        label63
+	JB        label71
 	MOVQ      DX, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -2567,7 +2706,7 @@ TEXT ·whereAVX2(SB), NOSPLIT, $0-40
 	MOVQ         n+0(FP), SI
 	XORQ         DI, DI
 
-label64:
+label72:
 	VMOVDQU   (BX)(DI*8), Y2
 	VSHUFPS   $0x88, 32(BX)(DI*8), Y2, Y2
 	VPERMQ    $0xd8, Y2, Y2
@@ -2592,8 +2731,54 @@ label64:
 	VPADDD    Y1, Y0, Y0
 	ADDQ      $0x10, DI
 	CMPQ      DI, SI
-	JB        label64
+	JB        label72
 	MOVQ      DX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func whereFlagAVX2(n int, out *byte, places *byte, flags *byte, gather uint64, invert uint64) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·whereFlagAVX2(SB), NOSPLIT, $0-56
+	MOVQ         out+8(FP), AX
+	MOVQ         places+16(FP), CX
+	XORQ         DX, DX
+	MOVQ         flags+24(FP), BX
+	MOVQ         gather+32(FP), SI
+	MOVQ         invert+40(FP), DI
+	MOVQ         $0x0000000000000000, R8
+	VMOVQ        R8, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x0000000000000008, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         n+0(FP), R8
+	XORQ         R9, R9
+
+label73:
+	MOVQ      (BX)(R9*1), R10
+	IMULQ     SI, R10
+	SHRQ      $0x38, R10
+	XORQ      DI, R10
+	VPMOVZXBD (CX)(R10*8), Y2
+	VPADDD    Y0, Y2, Y2
+	VMOVDQU   Y2, (AX)(DX*4)
+	POPCNTQ   R10, R10
+	ADDQ      R10, DX
+	VPADDD    Y1, Y0, Y0
+	MOVQ      8(BX)(R9*1), R10
+	IMULQ     SI, R10
+	SHRQ      $0x38, R10
+	XORQ      DI, R10
+	VPMOVZXBD (CX)(R10*8), Y2
+	VPADDD    Y0, Y2, Y2
+	VMOVDQU   Y2, (AX)(DX*4)
+	POPCNTQ   R10, R10
+	ADDQ      R10, DX
+	VPADDD    Y1, Y0, Y0
+	ADDQ      $0x10, R9
+	CMPQ      R9, R8
+	JB        label73
+	MOVQ      DX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -2614,7 +2799,7 @@ TEXT ·whereSignAVX2(SB), NOSPLIT, $0-48
 	MOVQ         n+0(FP), DI
 	XORQ         R8, R8
 
-label65:
+label74:
 	VMOVDQU   (BX)(R8*4), Y2
 	VMOVMSKPS Y2, R9
 	XORQ      SI, R9
@@ -2635,7 +2820,7 @@ label65:
 	VPADDD    Y1, Y0, Y0
 	ADDQ      $0x10, R8
 	CMPQ      R8, DI
-	JB        label65
+	JB        label74
 	MOVQ      DX, ret+40(FP)
 	VZEROUPPER
 	RET
@@ -2669,7 +2854,7 @@ TEXT ·whereInBitmapAVX2(SB), NOSPLIT, $0-64
 	MOVQ         n+0(FP), DI
 	XORQ         R8, R8
 
-label66:
+label75:
 	VMOVDQU    (BX)(R8*8), Y7
 	VMOVDQU    32(BX)(R8*8), Y8
 	VPSUBQ     Y0, Y7, Y7
@@ -2718,7 +2903,7 @@ label66:
 	VPADDD     Y5, Y4, Y4
 	ADDQ       $0x10, R8
 	CMPQ       R8, DI
-	JB         label66
+	JB         label75
 	MOVQ       DX, ret+56(FP)
 	VZEROUPPER
 	RET

@@ -64,6 +64,10 @@ func blendAVX2(n int, out, in, chosen *byte) {
 	panic("no AVX2")
 }
 
+func replaceAVX2(n int, out, words, flags *byte, value int64) {
+	panic("no AVX2")
+}
+
 func scaleAVX2(n int, out, in *byte, factor, addend int64) {
 	panic("no AVX2")
 }
@@ -93,6 +97,10 @@ func minMaxAVX2(n int, lanes, in *byte) {
 }
 
 func widenAVX2(n int, out, in *byte, width int, base int64) {
+	panic("no AVX2")
+}
+
+func narrowAVX2(n int, out, in *byte, width int, base int64) {
 	panic("no AVX2")
 }
 
@@ -129,6 +137,10 @@ func maskRowsAVX2(n int, out, places *byte, mask *byte) int {
 }
 
 func whereAVX2(n int, out, places *byte, words *byte) int {
+	panic("no AVX2")
+}
+
+func whereFlagAVX2(n int, out, places *byte, flags *byte, gather, invert uint64) int {
 	panic("no AVX2")
 }
 

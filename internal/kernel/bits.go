@@ -119,16 +119,6 @@ func WhereInBitmap(out []int32, words []int64, base int64, bitmap []uint64) []in
 	return out[:n]
 }
 
-// WhereFlag selects the rows whose flag is want. out must be as long as flags.
-func WhereFlag(out []int32, flags []bool, want bool) []int32 {
-	n := 0
-	for i, flag := range flags {
-		out[n] = int32(i)
-		n += Bit(flag == want)
-	}
-	return out[:n]
-}
-
 // ByteSet is a set of byte values: value v is bit v%128/16 of element v%16 + 16*(v/128).
 // That is the order in which a vector shuffle looks it up.
 type ByteSet [32]byte

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+
+	"github.com/minisql/minisql/internal/memory"
 )
 
 // A trial runs a loop on n rows drawn from r, and returns all that it gave.
@@ -31,6 +33,8 @@ func randomOf[T Unsigned | int32](r *rand.Rand, n int, below uint64) []T {
 	return values
 }
 
+func randomFlags(r *rand.Rand, n int) []bool { return memory.As[bool](randomOf[uint8](r, n, 2)) }
+
 func randomMask(r *rand.Rand, n int) []uint64 { return randomOf[uint64](r, (n+63)/64, math.MaxUint64) }
 
 func randomBitmap(r *rand.Rand) []uint64 { return append(randomMask(r, 1+r.IntN(500)), 0) }
@@ -49,7 +53,9 @@ func narrowTrial[T Unsigned](r *rand.Rand, n int) any {
 	Widen(all, in, base)
 	WidenRows(some, in, base, randomOf[int32](r, n, uint64(n+1)))
 	MaskRange(mask, in[:n], T(r.Uint64()), T(r.Uint64()))
-	return []any{all, some, mask}
+	narrowed := make([]T, n)
+	Narrow(narrowed, randomWords(r, n), base)
+	return []any{all, some, mask, narrowed}
 }
 
 func bitmapTrial[T uint8 | uint16 | uint32](r *rand.Rand, n int) any {
@@ -114,6 +120,11 @@ var trials = map[string]trial{
 		Widen(words, randomOf[uint8](r, n, 2), 0)
 		return Where(make([]int32, n), words)
 	},
+	"flags": func(r *rand.Rand, n int) any {
+		flags, words := randomFlags(r, n), randomWords(r, n)
+		Replace(words, words, flags, r.Int64())
+		return []any{words, WhereFlag(make([]int32, n), flags, n%2 == 0)}
+	},
 	"maskRows": func(r *rand.Rand, n int) any {
 		mask := randomMask(r, n)
 		return MaskRows(make([]int32, 64*len(mask)), mask, CountBits(mask))
@@ -173,6 +184,22 @@ func TestUnpackBitsUndoesPackBits(t *testing.T) {
 		PackBits(packed, words, least, width)
 		if UnpackBits(got, packed, least, width); !slices.Equal(got, words) {
 			t.Fatalf("at width %d got %v, want %v", width, got, words)
+		}
+	}
+}
+
+func TestFlagsPackAndBlend(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	for n := 1; n < 200; n++ {
+		flags, other, chosen, first := randomFlags(r, n), randomFlags(r, n), randomFlags(r, n), r.IntN(n)
+		packed, unpacked, blended := make([]byte, (n+7)/8), make([]bool, n-first), slices.Clone(flags)
+		PackFlags(packed, flags)
+		UnpackFlags(unpacked, packed, first)
+		BlendFlags(blended, other, chosen)
+		for i, flag := range blended {
+			if flag != (chosen[i] && other[i] || !chosen[i] && flags[i]) || i >= first && unpacked[i-first] != flags[i] {
+				t.Fatalf("flag %d of %d is wrong", i, n)
+			}
 		}
 	}
 }

@@ -1,11 +1,5 @@
 package kernel
 
-import (
-	"encoding/binary"
-
-	"github.com/minisql/minisql/internal/memory"
-)
-
 // And sets out to the bits that are in both a and b.
 func And(out, a, b []int64) {
 	a, b = a[:len(out)], b[:len(out)]
@@ -67,16 +61,5 @@ func Scatter[T any](out, in []T, rows []int32) {
 	in = in[:len(rows)]
 	for i, row := range rows {
 		out[row] = in[i]
-	}
-}
-
-// OrFlags sets each flag of out that is set in flags.
-func OrFlags(out, flags []bool) {
-	to, from := memory.As[byte](out), memory.As[byte](flags[:len(out)])
-	for ; len(to) >= 8; to, from = to[8:], from[8:] {
-		binary.NativeEndian.PutUint64(to, binary.NativeEndian.Uint64(to)|binary.NativeEndian.Uint64(from))
-	}
-	for i := range to {
-		to[i] |= from[i]
 	}
 }

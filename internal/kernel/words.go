@@ -184,7 +184,11 @@ func WidenRows[T Unsigned](out []int64, in []T, base int64, rows []int32) {
 // Narrow sets out[i] to in[i]-base.
 func Narrow[T Unsigned](out []T, in []int64, base int64) {
 	in = in[:len(out)]
-	for i := range out {
+	i := vectorRows(len(out)) * Bit(widthOf(out) < 8)
+	if i > 0 {
+		narrowAVX2(i, at(out), at(in), widthOf(out), base)
+	}
+	for ; i < len(out); i++ {
 		out[i] = T(in[i] - base)
 	}
 }

@@ -89,7 +89,7 @@ func (b *indexBuilder) reduce() {
 }
 
 func (b *indexBuilder) hasNulls() bool {
-	return slices.ContainsFunc(b.columns, func(v *vector.Vector) bool { return slices.Contains(v.Nulls, true) })
+	return slices.ContainsFunc(b.columns, (*vector.Vector).HasNulls)
 }
 
 // place works out each row's place.
@@ -178,7 +178,7 @@ func (b *indexBuilder) buildHashed() {
 
 // linkSlots links rows, and adds to overflow those whose search comes to the bucket end.
 func (b *indexBuilder) linkSlots(h *hashed, end int, rows, overflow []int32) []int32 {
-	h.touch(b.places, rows)
+	h.touch(b.words, rows)
 	var met uint32
 	for _, row := range rows {
 		if head := h.claim(b.words[row], end); head != nil {

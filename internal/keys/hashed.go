@@ -69,9 +69,10 @@ func (h *hashed) locate(out []int32, words []int64) {
 // touch brings the buckets of some rows into cache, with the misses overlapping.
 //
 //go:noinline
-func (h *hashed) touch(buckets, rows []int32) (sum uint64) {
-	for _, row := range rows {
-		bucket := int(buckets[row])
+func (h *hashed) touch(words []int64, rows []int32) (sum uint64) {
+	const fitsSecondCache = 4096
+	for i := 0; i < len(rows) && len(h.tags) > fitsSecondCache; i++ {
+		bucket, _ := home(words[rows[i]], len(h.tags))
 		sum += h.tags[bucket] + uint64(h.slots[bucket*bucketSlots*slotLength]+h.slots[(bucket*bucketSlots+3)*slotLength])
 	}
 	return sum

@@ -1,7 +1,6 @@
 package keys
 
 import (
-	"slices"
 	"sync/atomic"
 
 	"github.com/minisql/minisql/internal/kernel"
@@ -35,7 +34,7 @@ func NewIndex(columns []*vector.Vector, nullSafe []bool, workers int, parallel P
 func exactPacking(columns []*vector.Vector, nullSafe []bool) packing {
 	p := make(packing, len(columns))
 	for c, v := range columns {
-		if !isPackable(v) || nullSafe[c] && slices.Contains(v.Nulls, true) {
+		if !isPackable(v) || nullSafe[c] && v.HasNulls() {
 			return nil
 		}
 		p[c].bounds = v.ExactBounds()

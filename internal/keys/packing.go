@@ -64,12 +64,11 @@ func (p packing) pack(out []int64, columns []*vector.Vector) []int64 {
 			kernel.AppendDigit(out, words, base, radix)
 			continue
 		}
-		for i, word := range words {
-			value := word - base
-			if nulls[i] {
-				value = radix - 1
-			}
-			out[i] = out[i]*radix + value
+		var room [256]int64
+		for from := 0; from < len(out); from += len(room) {
+			digits := room[:min(len(room), len(out)-from)]
+			kernel.Replace(digits, words[from:], nulls[from:], base+radix-1)
+			kernel.AppendDigit(out[from:][:len(digits)], digits, base, radix)
 		}
 	}
 	return out

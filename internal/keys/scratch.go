@@ -14,6 +14,7 @@ type Scratch struct {
 	words                  []int64
 	numbers, rows, matches []int32
 	different              []bool
+	repeats                repeats
 }
 
 // Numbers returns room for the result of a lookup.

@@ -50,14 +50,19 @@ func (t *Table) IsAscending() bool { return t.array == nil && t.hashed == nil }
 
 // Insert returns the number of each row's key, adding those that are new.
 func (t *Table) Insert(in *vector.Batch, s *Scratch) []int32 {
-	s.resize(in.Rows)
 	if t.packing != nil && t.widen(in.Columns) {
 		t.repack()
 	}
 	if t.packing == nil {
-		t.insertHashes(in, s)
+		if firsts := s.repeats.collapse(in, s.Account); firsts != nil {
+			t.insertHashes(firsts, s)
+			s.repeats.expand(s)
+		} else {
+			t.insertHashes(in, s)
+		}
 		return s.numbers
 	}
+	s.resize(in.Rows)
 	words := t.packing.pack(s.words, in.Columns)
 	if t.IsAscending() && !t.continuesAscending(words) {
 		t.reshape(t.Len() + in.Rows)
@@ -78,7 +83,7 @@ func (t *Table) widen(columns []*vector.Vector) (changed bool) {
 			t.packing = nil
 			return true
 		}
-		if !d.nullable && slices.Contains(v.Nulls, true) {
+		if !d.nullable && v.HasNulls() {
 			d.nullable, changed = true, true
 		}
 		if d.bounds.Contains(v.Bounds) {
@@ -183,6 +188,9 @@ func (t *Table) number(words []int64, s *Scratch) []int32 {
 	if t.hashed != nil && t.hashed.isFull(known+len(absent)) {
 		t.reshape(2 * (known + len(absent)))
 	}
+	if t.hashed != nil {
+		t.hashed.touch(words, absent)
+	}
 	fresh := absent[:0]
 	for _, row := range absent {
 		number := t.claim(words[row], count)
@@ -213,6 +221,7 @@ func (t *Table) claim(word int64, next int) int {
 }
 
 func (t *Table) insertHashes(in *vector.Batch, s *Scratch) {
+	s.resize(in.Rows)
 	words := s.hash(in.Columns)
 	t.keys.AppendRows(in, t.number(words, s))
 	kernel.Sequence(s.rows, 0)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 
 	"github.com/minisql/minisql/internal/kernel"
+	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/internal/types"
 )
 
@@ -36,39 +37,51 @@ func CompareRows(a []*Vector, i int, b []*Vector, j int) int {
 
 // MarkDifferent sets different[k] where row aRows[k] of a is distinct from row bRows[k] of b.
 func MarkDifferent(different []bool, a *Vector, aRows []int32, b *Vector, bRows []int32) {
-	different, bRows = different[:len(aRows)], bRows[:len(aRows)]
-	nullable := a.Nulls != nil || b.Nulls != nil
-	byWord := a.Type.IsOrdinal() && !a.IsWide() && !b.IsWide() ||
-		a.Type.IsString() && a.Pool == b.Pool && a.Pool.Dictionary
-	switch {
-	case byWord && !nullable:
-		for k, i := range aRows {
-			if a.Words[i] != b.Words[bRows[k]] {
-				different[k] = true
+	var x, y block
+	for from := 0; from < len(aRows); from += blockRows {
+		to := min(len(aRows), from+blockRows)
+		marks := different[from:to]
+		if a.Type.IsFloat() || a.IsWide() || b.IsWide() {
+			for k := range marks {
+				marks[k] = marks[k] || Compare(a, int(aRows[from+k]), b, int(bRows[from+k])) != 0
 			}
+			continue
 		}
-	case a.Type.IsString() && !nullable:
-		markDifferentText(different, a, aRows, b, bRows)
-	default:
-		for k, i := range aRows {
-			if Compare(a, int(i), b, int(bRows[k])) != 0 {
-				different[k] = true
-			}
+		x.gather(a, aRows[from:to])
+		y.gather(b, bRows[from:to])
+		if a.Type.IsString() && (a.Pool != b.Pool || !a.Pool.Dictionary) {
+			markDifferentText(marks, a.Pool, &x, b.Pool, &y)
+		} else {
+			markDifferentWords(memory.As[byte](marks), &x, &y)
 		}
 	}
 }
 
-// markDifferentText takes a few rows at a time, and fetches b's strings first: they are scattered.
-func markDifferentText(different []bool, a *Vector, aRows []int32, b *Vector, bRows []int32) {
-	var room [256]int64
-	for from := 0; from < len(aRows); from += len(room) {
-		entries := room[:min(len(room), len(aRows)-from)]
-		kernel.Gather(entries, b.Words, bRows[from:][:len(entries)])
-		b.Pool.Touch(entries)
-		for k, entry := range entries {
-			if a.Text(int(aRows[from+k])) != b.Pool.At(entry) {
-				different[from+k] = true
-			}
+// A block is a few rows of a vector, side by side.
+type block struct {
+	words [blockRows]int64
+	nulls [blockRows]bool
+}
+
+func (b *block) gather(v *Vector, rows []int32) {
+	if kernel.Gather(b.words[:], v.Words, rows); v.Nulls != nil {
+		kernel.Gather(b.nulls[:], v.Nulls, rows)
+	}
+}
+
+func markDifferentWords(marks []byte, x, y *block) {
+	for k := range marks[:min(len(marks), blockRows)] {
+		xNull, yNull := kernel.Bit(x.nulls[k]), kernel.Bit(y.nulls[k])
+		marks[k] |= byte(xNull ^ yNull | kernel.Bit(x.words[k] != y.words[k])&^xNull)
+	}
+}
+
+func markDifferentText(marks []bool, a *Pool, x *block, b *Pool, y *block) {
+	a.Touch(x.words[:len(marks)])
+	b.Touch(y.words[:len(marks)])
+	for k := range marks {
+		if x.nulls[k] != y.nulls[k] || !x.nulls[k] && a.At(x.words[k]) != b.At(y.words[k]) {
+			marks[k] = true
 		}
 	}
 }

@@ -19,7 +19,7 @@ func Compress(v *Vector, table *symbols.Table, account *memory.Account) *Packed 
 	pool.Data = slices.Clone(pool.Data)
 	return &Packed{
 		Type: v.Type, Rows: v.Len(), Bounds: Bounds{0, int64(v.Len() - 1)},
-		Valid: validBits(v.Nulls), Pool: pool, Symbols: table,
+		Nulls: nullBits(v), Pool: pool, Symbols: table,
 	}
 }
 

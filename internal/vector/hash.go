@@ -44,42 +44,44 @@ func HashValues(row ...types.Value) uint64 {
 func NodeOf(hash uint64, nodes int) int { return int(uint64(uint32(hash)) * uint64(nodes) >> 32) }
 
 func (v *Vector) mixInto(out []uint64) {
-	words := v.Words[:len(out)]
-	switch {
-	case v.Nulls == nil && v.Type.IsOrdinal() && !v.IsWide():
-		for i, word := range words {
-			out[i] = kernel.Mix(out[i] + uint64(word))
+	var room [blockRows]int64
+	for from := 0; from < len(out); from += blockRows {
+		hashes := out[from:min(len(out), from+blockRows)]
+		digests := v.digests(room[:len(hashes)], from)
+		if v.Nulls != nil {
+			kernel.Replace(room[:len(hashes)], digests, v.Nulls[from:], nullWord)
+			digests = room[:]
 		}
-	case v.Nulls == nil && v.Type.IsString() && v.Pool.Dictionary:
-		hashes := v.Pool.entryHashes()
-		for i, entry := range words {
-			out[i] = kernel.Mix(out[i] + hashes[entry])
-		}
-	case v.Nulls == nil && v.Type.IsString():
-		for i, entry := range words {
-			out[i] = kernel.Mix(out[i] + xxh3.Hash(v.Pool.Bytes(entry)))
-		}
-	default:
-		for i := range words {
-			out[i] = kernel.Mix(out[i] + v.digest(i))
+		for i, digest := range digests[:len(hashes)] {
+			hashes[i] = kernel.Mix(hashes[i] + uint64(digest))
 		}
 	}
 }
 
-// digest reduces a row to one word, the same for equal values.
-func (v *Vector) digest(row int) uint64 {
-	switch word := v.Words[row]; {
-	case v.IsNull(row):
-		return nullWord
+// digests reduces each row from the given one on to a word, the same for equal values. It uses room if it must.
+func (v *Vector) digests(room []int64, from int) []int64 {
+	words := v.Words[from:][:len(room)]
+	switch {
 	case v.Type.IsString() && v.Pool.Dictionary:
-		return v.Pool.entryHashes()[word]
+		hashes := v.Pool.entryHashes()
+		for i, entry := range words {
+			room[i] = int64(hashes[entry])
+		}
 	case v.Type.IsString():
-		return xxh3.Hash(v.Pool.Bytes(word))
+		v.Pool.Touch(words)
+		for i, entry := range words {
+			room[i] = int64(xxh3.Hash(v.Pool.Bytes(entry)))
+		}
 	case v.Type.IsFloat():
-		return uint64(types.FloatOrder(word))
+		for i, word := range words {
+			room[i] = types.FloatOrder(word)
+		}
 	case v.IsWide():
-		return uint64(word) + uint64(v.High[row]-word>>63)*nullWord
+		for i, word := range words {
+			room[i] = word + (v.High[from+i]-word>>63)*nullWord
+		}
 	default:
-		return uint64(word)
+		return words
 	}
+	return room
 }

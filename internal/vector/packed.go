@@ -20,8 +20,8 @@ type Packed struct {
 	Width int
 	Data  []byte
 	High  []int64
-	// Valid has a bit set for each row that is not NULL. It is nil if all are.
-	Valid []uint64
+	// Nulls has a bit set for each row that is NULL. It is nil if none is.
+	Nulls []uint64
 	Pool  *Pool
 	// Symbols is set if the entries of Pool are compressed.
 	Symbols *symbols.Table
@@ -29,7 +29,7 @@ type Packed struct {
 
 // Pack copies v into memory of its own. A dictionary is shared, not copied.
 func Pack(v *Vector) *Packed {
-	p := &Packed{Type: v.Type, Rows: v.Len(), Pool: v.Pool, Valid: validBits(v.Nulls)}
+	p := &Packed{Type: v.Type, Rows: v.Len(), Pool: v.Pool, Nulls: nullBits(v)}
 	if v.Type.IsString() && !v.Pool.Dictionary {
 		p.Pool, p.Bounds = exactPool(v), Bounds{0, int64(p.Rows - 1)}
 		return p
@@ -72,15 +72,13 @@ func narrow[T kernel.Unsigned](p *Packed, v *Vector, width int) {
 	p.Width, p.Data = width, memory.As[byte](data)
 }
 
-func validBits(nulls []bool) []uint64 {
-	if !slices.Contains(nulls, true) {
+func nullBits(v *Vector) []uint64 {
+	if !v.HasNulls() {
 		return nil
 	}
-	valid := make([]uint64, (len(nulls)+63)/64)
-	for i, null := range nulls {
-		valid[i/64] |= uint64(kernel.Bit(!null)) << (i % 64)
-	}
-	return valid
+	bits := make([]uint64, (v.Len()+63)/64)
+	kernel.PackFlags(memory.As[byte](bits), v.Nulls)
+	return bits
 }
 
 // exactPool copies v's strings in row order, with no room to spare.
@@ -106,7 +104,7 @@ func (p *Packed) Base() int64 {
 
 // Size returns the bytes that the column takes, apart from a dictionary.
 func (p *Packed) Size() int64 {
-	size := int64(len(p.Data) + 8*len(p.High) + 8*len(p.Valid))
+	size := int64(len(p.Data) + 8*len(p.High) + 8*len(p.Nulls))
 	if p.Width == 0 {
 		size += p.Pool.Size()
 	}
@@ -133,11 +131,8 @@ func (b *Buffer) Unpack(p *Packed, from, to int) *Vector {
 	if p.High != nil {
 		out.High = p.High[from:to]
 	}
-	if p.Valid != nil {
-		nulls := b.AddNulls()
-		for i := range nulls {
-			nulls[i] = p.isNull(uint(from + i))
-		}
+	if p.Nulls != nil {
+		kernel.UnpackFlags(b.AddNulls(), memory.As[byte](p.Nulls), from)
 	}
 	return out
 }
@@ -162,13 +157,11 @@ func (b *Buffer) UnpackRows(p *Packed, rows []int32) *Vector {
 	if p.High != nil {
 		kernel.Gather(b.AddHigh(), p.High, rows)
 	}
-	if p.Valid != nil {
-		nulls := b.AddNulls()
+	if bits := p.Nulls; bits != nil {
+		nulls := b.AddNulls()[:len(rows)]
 		for i, row := range rows {
-			nulls[i] = p.isNull(uint(row))
+			nulls[i] = bits[row>>6]&(1<<(row&63)) != 0
 		}
 	}
 	return out
 }
-
-func (p *Packed) isNull(row uint) bool { return p.Valid[row/64]>>(row%64)&1 == 0 }

@@ -56,7 +56,7 @@ func (p *Pool) At(entry int64) string {
 //go:noinline
 func (p *Pool) Touch(entries []int64) (sum byte) {
 	const fitsSecondCache = 256 << 10
-	if len(p.Data) < fitsSecondCache {
+	if len(p.Data) < fitsSecondCache || len(entries) == 0 || entries[len(entries)-1]-entries[0] == int64(len(entries)-1) {
 		return 0
 	}
 	data, offsets, last := p.Data, p.Offsets, uint32(len(p.Data)-1)
@@ -70,7 +70,7 @@ func (p *Pool) Touch(entries []int64) (sum byte) {
 func (p *Pool) copyEntries(data []byte, start uint32, ends []uint32, entries []int64) {
 	const short = 32 // so many bytes are copied at once, whatever the length, if both sides have room
 	for len(entries) > 0 {
-		some := entries[:min(len(entries), 256)]
+		some := entries[:min(len(entries), blockRows)]
 		p.Touch(some)
 		for i, entry := range some {
 			from, to := p.Offsets[entry], p.Offsets[entry+1]

@@ -12,6 +12,8 @@
 package vector
 
 import (
+	"slices"
+
 	"github.com/minisql/minisql/internal/kernel"
 	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/internal/types"
@@ -21,6 +23,9 @@ import (
 // pipeline's vectors stay in cache, and enough to hide the cost of each call.
 // It is a custom and not a limit: code accepts vectors of any length.
 const BatchRows = 2048
+
+// blockRows is how many rows a loop takes at a time when it works in memory on the stack.
+const blockRows = 256
 
 // Vector is a column of values. The word of a NULL is arbitrary, except that a
 // string's is still an entry of the pool.
@@ -43,6 +48,9 @@ func (v *Vector) Len() int { return len(v.Words) }
 
 // IsNull reports whether a row is NULL.
 func (v *Vector) IsNull(row int) bool { return v.Nulls != nil && v.Nulls[row] }
+
+// HasNulls reports whether any row is NULL.
+func (v *Vector) HasNulls() bool { return kernel.AnyFlag(v.Nulls) }
 
 // IsWide reports whether comparing rows takes their high words.
 func (v *Vector) IsWide() bool { return v.High != nil && v.Type.Kind == types.KindDecimal }
@@ -89,17 +97,23 @@ func (v *Vector) Slice(from, to int) Vector {
 
 // ExactBounds measures the words that are not NULL.
 func (v *Vector) ExactBounds() Bounds {
-	if v.Nulls == nil {
+	if !v.HasNulls() {
 		least, greatest := kernel.MinMax(v.Words)
 		return Bounds{least, greatest}
 	}
-	b, nulls := NoBounds, v.Nulls[:len(v.Words)]
-	for i, word := range v.Words {
-		if !nulls[i] {
-			b.Min, b.Max = min(b.Min, word), max(b.Max, word)
-		}
+	present := slices.Index(v.Nulls, false)
+	if present < 0 {
+		return NoBounds
 	}
-	return b
+	var room [blockRows]int64
+	bounds := NoBounds
+	for from := present; from < v.Len(); from += blockRows {
+		words := room[:min(blockRows, v.Len()-from)]
+		kernel.Replace(words, v.Words[from:], v.Nulls[from:], v.Words[present])
+		least, greatest := kernel.MinMax(words)
+		bounds = bounds.Union(Bounds{least, greatest})
+	}
+	return bounds
 }
 
 // Of returns a vector of the given values of type t.

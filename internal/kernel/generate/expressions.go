@@ -10,6 +10,7 @@ import (
 
 func expressions() {
 	blend()
+	replace()
 	scale()
 	toFloats()
 	nonFinite()
@@ -39,6 +40,18 @@ func equalFloats(ops ...Op) {
 	VCMPPD(unordered, ops[1], ops[1], ops[2])
 	VPAND(a, ops[2], ops[2])
 	VPOR(same, ops[2], ops[2])
+}
+
+func replace() {
+	defer twin("replace", "out, words, flags *byte, value int64", "")()
+	out, words, flags, value := argument("out"), argument("words"), argument("flags"), everyLane(argument("value"), 8)
+	unrolled(16, 4, func(r row) {
+		v, sign := load(r.of(words, 8)), YMM()
+		VPMOVZXBQ(r.of(flags, 1), sign)
+		VPSLLQ(U8(63), sign, sign)
+		VBLENDVPD(sign, value, v, v)
+		VMOVDQU(v, r.of(out, 8))
+	})
 }
 
 func blend() {

@@ -162,6 +162,17 @@ func selections() {
 			return signs(v, 4)
 		}
 	})
+	selection("whereFlag", "flags *byte, gather, invert uint64", func() func(row) reg.GPVirtual {
+		flags, gather, invert := argument("flags"), argument("gather"), argument("invert")
+		return func(r row) reg.GPVirtual {
+			bits := GP64()
+			MOVQ(r.of(flags, 1), bits)
+			IMULQ(gather, bits)
+			SHRQ(U8(56), bits)
+			XORQ(invert, bits)
+			return bits
+		}
+	})
 	selection("whereSign", "numbers *byte, invert uint64", func() func(row) reg.GPVirtual {
 		numbers, invert := argument("numbers"), argument("invert")
 		return func(r row) reg.GPVirtual {

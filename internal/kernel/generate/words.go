@@ -111,6 +111,7 @@ func reductions() {
 
 func conversions() {
 	widen()
+	narrow()
 	widenRows()
 	lookup()
 	packBits()
@@ -126,6 +127,39 @@ func widen() {
 			map[int]func(...Op){1: VPMOVZXBQ, 2: VPMOVZXWQ, 4: VPMOVZXDQ, 8: func(ops ...Op) { VMOVDQU(ops[0], ops[1]) }}[width](r.of(in, width), v)
 			VPADDQ(base, v, v)
 			VMOVDQU(v, r.of(out, 8))
+		})
+	})
+}
+
+func narrow() {
+	defer twin("narrow", "out, in *byte, width int, base int64", "")()
+	out, in, base := argument("out"), argument("in"), everyLane(argument("base"), 4)
+	lowHalves := func(r row) reg.VecVirtual {
+		v := load(r.of(in, 8))
+		VSHUFPS(U8(0x88), r.plus(4).of(in, 8), v, v)
+		VPERMQ(U8(0xd8), v, v)
+		VPSUBD(base, v, v)
+		return v
+	}
+	byWidth([]int{1, 2, 4}, func(width int) {
+		kept := constant(1<<(8*width)-1, 4)
+		loop(16, func(r row) {
+			a, b := lowHalves(r), lowHalves(r.plus(8))
+			if width == 4 {
+				VMOVDQU(a, r.of(out, 4))
+				VMOVDQU(b, r.plus(8).of(out, 4))
+				return
+			}
+			VPAND(kept, a, a)
+			VPAND(kept, b, b)
+			VPACKUSDW(b, a, a)
+			if VPERMQ(U8(0xd8), a, a); width == 2 {
+				VMOVDQU(a, r.of(out, 2))
+				return
+			}
+			VEXTRACTI128(U8(1), a, b.AsX())
+			VPACKUSWB(b.AsX(), a.AsX(), a.AsX())
+			VMOVDQU(a.AsX(), r.of(out, 1))
 		})
 	})
 }
