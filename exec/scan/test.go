@@ -79,11 +79,11 @@ func evaluationCost(e expr.Expr) (cost float64) {
 
 func filterTest(f RuntimeFilter, columns []expr.Column, account *memory.Account) *test {
 	t := &test{reads: expr.Positions(columns, f.Columns), cost: 2.5 * float64(len(f.Columns)), optional: true}
+	if len(f.Columns) == 1 && f.Columns[0].Type().IsOrdinal() {
+		t.stored, t.cost = storedFilter(f.ByNode), 1
+	}
 	if f.ByNode[0].Exact {
 		t.cost = 0.6
-	}
-	if len(f.Columns) == 1 && f.Columns[0].Type().IsOrdinal() {
-		t.stored = storedFilter(f.ByNode)
 	}
 	var (
 		keys    vector.Batch

@@ -12,10 +12,8 @@ import (
 // Filter is a set of digests. Once made, any number of workers may test against it.
 type Filter struct {
 	Shape
-	// bits is a bit for each word from Bounds.Min if the shape is exact. Otherwise
-	// it is a Bloom filter in which each digest sets four bits of one word.
-	bits  []uint64
-	shift uint
+	// bits is a bit for each word from Bounds.Min if the shape is exact, and otherwise a Bloom filter's words.
+	bits []uint64
 }
 
 // New returns the filter that holds digests.
@@ -30,25 +28,22 @@ func New(shape Shape, digests []int64, account *memory.Account) *Filter {
 		return f
 	}
 	// At least 16 bits a key, and more while the whole stays in the first cache.
-	order := bits.Len(uint(max(len(digests)/4, min(len(digests)*4, 2047), 1)))
-	f.bits, f.shift = memory.Make[uint64](account, 1<<order), uint(64-order)
-	for _, digest := range digests {
-		word, mask := f.locate(digest)
-		f.bits[word] |= mask
-	}
+	order := min(bits.Len(uint(max(len(digests)/4, min(len(digests)*4, 2047), 1))), shape.HashBits)
+	f.bits = memory.Make[uint64](account, 1<<order)
+	f.bloom().Add(digests)
 	return f
 }
 
-func (f *Filter) locate(digest int64) (word, mask uint64) {
-	high, low := bits.Mul64(uint64(digest)^0x2545f4914f6cdd1d, 0x9e3779b97f4a7c15)
-	h := high ^ low
-	return h >> (f.shift & 63), 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63) | 1<<(h>>18&63)
-}
+func (f *Filter) bloom() kernel.Bloom { return kernel.Bloom{Words: f.bits, DigestBits: f.HashBits} }
 
 // Digests returns the digest of each key that has no NULL, in new memory.
 func (s Shape) Digests(columns []*vector.Vector, account *memory.Account) []int64 {
 	digests := memory.Scratch[int64](account, columns[0].Len())
-	copy(digests, s.digest(digests, columns))
+	if words := wordsOf(digests, columns); s.Exact {
+		copy(digests, words)
+	} else {
+		kernel.Digest(digests, words, s.HashBits)
+	}
 	if !hasNulls(columns) {
 		return digests
 	}
@@ -61,25 +56,22 @@ func (s Shape) Digests(columns []*vector.Vector, account *memory.Account) []int6
 	return kept
 }
 
-func (s Shape) digest(scratch []int64, columns []*vector.Vector) []int64 {
-	if s.Exact {
+// wordsOf reduces each key to a word: its own if it is one ordinal column, or else its hash.
+func wordsOf(scratch []int64, columns []*vector.Vector) []int64 {
+	if len(columns) == 1 && columns[0].Type.IsOrdinal() {
 		return columns[0].Words
 	}
-	hashes, drop := memory.As[uint64](scratch), uint(64-s.HashBits)&63
-	vector.Hash(hashes, columns...)
-	for i := range hashes {
-		hashes[i] >>= drop
-	}
+	vector.Hash(memory.As[uint64](scratch), columns...)
 	return scratch
 }
 
 // Select returns the rows whose key may be in the filter. out and scratch must be as long as the columns.
 func (f *Filter) Select(out []int32, scratch []int64, columns []*vector.Vector) []int32 {
-	digests := f.digest(scratch, columns)
+	words := wordsOf(scratch, columns)
 	if f.Exact {
-		out = kernel.WhereInBitmap(out, digests, f.Bounds.Min, f.bits)
+		out = kernel.WhereInBitmap(out, words, f.Bounds.Min, f.bits)
 	} else {
-		out = f.whereInBloom(out, digests)
+		out = f.bloom().Where(out, words)
 	}
 	if !hasNulls(columns) {
 		return out
@@ -88,16 +80,6 @@ func (f *Filter) Select(out []int32, scratch []int64, columns []*vector.Vector) 
 	for _, row := range out {
 		out[n] = row
 		n += kernel.Bit(!isNull(columns, int(row)))
-	}
-	return out[:n]
-}
-
-func (f *Filter) whereInBloom(out []int32, digests []int64) []int32 {
-	n, local := 0, *f
-	for i, digest := range digests {
-		word, mask := local.locate(digest)
-		out[n] = int32(i)
-		n += kernel.Bit(local.bits[word]&mask == mask)
 	}
 	return out[:n]
 }

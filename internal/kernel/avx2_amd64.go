@@ -113,4 +113,7 @@ func whereFlagAVX2(n int, out *byte, places *byte, flags *byte, gather uint64, i
 func whereSignAVX2(n int, out *byte, places *byte, numbers *byte, invert uint64) int
 
 //go:noescape
+func whereInBloomAVX2(n int, out *byte, places *byte, words *byte, bloom *byte, patterns *byte, spread uint64, toDigest uint, toPlace uint) int
+
+//go:noescape
 func whereInBitmapAVX2(n int, out *byte, places *byte, words *byte, bitmap *byte, base int64, last uint64) int

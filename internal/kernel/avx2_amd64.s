@@ -2825,6 +2825,194 @@ label74:
 	VZEROUPPER
 	RET
 
+// func whereInBloomAVX2(n int, out *byte, places *byte, words *byte, bloom *byte, patterns *byte, spread uint64, toDigest uint, toPlace uint) int
+// Requires: AVX, AVX2, BMI, BMI2, MMX+, POPCNT
+TEXT ·whereInBloomAVX2(SB), NOSPLIT, $0-80
+	MOVQ         out+8(FP), AX
+	MOVQ         places+16(FP), CX
+	XORQ         DX, DX
+	MOVQ         words+24(FP), BX
+	MOVQ         bloom+32(FP), SI
+	MOVQ         patterns+40(FP), DI
+	MOVQ         toDigest+56(FP), R8
+	MOVQ         toPlace+64(FP), R9
+	MOVQ         $0x0000000000000000, R10
+	VMOVQ        R10, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x0000000000000008, R10
+	VMOVQ        R10, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         n+0(FP), R10
+	XORQ         R11, R11
+
+label75:
+	XORQ       R12, R12
+	PREFETCHT0 1024(BX)(R11*8)
+	MOVQ       56(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	MOVQ       48(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	MOVQ       40(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	MOVQ       32(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	MOVQ       24(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	MOVQ       16(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	MOVQ       8(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	MOVQ       (BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	VPMOVZXBD  (CX)(R12*8), Y2
+	VPADDD     Y0, Y2, Y2
+	VMOVDQU    Y2, (AX)(DX*4)
+	POPCNTQ    R12, R12
+	ADDQ       R12, DX
+	VPADDD     Y1, Y0, Y0
+	XORQ       R12, R12
+	PREFETCHT0 1088(BX)(R11*8)
+	MOVQ       120(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	MOVQ       112(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	MOVQ       104(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	MOVQ       96(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	MOVQ       88(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	MOVQ       80(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	MOVQ       72(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	MOVQ       64(BX)(R11*8), R13
+	IMULQ      spread+48(FP), R13
+	SHRXQ      R8, R13, R13
+	SHRXQ      R9, R13, R14
+	MOVQ       (SI)(R14*8), R14
+	ANDL       $0x000003ff, R13
+	ANDNQ      (DI)(R13*8), R14, R14
+	CMPQ       R14, $0x01
+	ADCQ       R12, R12
+	VPMOVZXBD  (CX)(R12*8), Y2
+	VPADDD     Y0, Y2, Y2
+	VMOVDQU    Y2, (AX)(DX*4)
+	POPCNTQ    R12, R12
+	ADDQ       R12, DX
+	VPADDD     Y1, Y0, Y0
+	ADDQ       $0x10, R11
+	CMPQ       R11, R10
+	JB         label75
+	MOVQ       DX, ret+72(FP)
+	VZEROUPPER
+	RET
+
 // func whereInBitmapAVX2(n int, out *byte, places *byte, words *byte, bitmap *byte, base int64, last uint64) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·whereInBitmapAVX2(SB), NOSPLIT, $0-64
@@ -2854,7 +3042,7 @@ TEXT ·whereInBitmapAVX2(SB), NOSPLIT, $0-64
 	MOVQ         n+0(FP), DI
 	XORQ         R8, R8
 
-label75:
+label76:
 	VMOVDQU    (BX)(R8*8), Y7
 	VMOVDQU    32(BX)(R8*8), Y8
 	VPSUBQ     Y0, Y7, Y7
@@ -2903,7 +3091,7 @@ label75:
 	VPADDD     Y5, Y4, Y4
 	ADDQ       $0x10, R8
 	CMPQ       R8, DI
-	JB         label75
+	JB         label76
 	MOVQ       DX, ret+56(FP)
 	VZEROUPPER
 	RET

@@ -148,6 +148,10 @@ func whereSignAVX2(n int, out, places *byte, numbers *byte, invert uint64) int {
 	panic("no AVX2")
 }
 
+func whereInBloomAVX2(n int, out, places *byte, words, bloom, patterns *byte, spread uint64, toDigest, toPlace uint) int {
+	panic("no AVX2")
+}
+
 func whereInBitmapAVX2(n int, out, places *byte, words, bitmap *byte, base int64, last uint64) int {
 	panic("no AVX2")
 }

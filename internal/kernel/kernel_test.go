@@ -132,6 +132,10 @@ var trials = map[string]trial{
 	"whereInBitmap": func(r *rand.Rand, n int) any {
 		return WhereInBitmap(make([]int32, n), randomWords(r, n), -100, randomBitmap(r))
 	},
+	"bloom": func(r *rand.Rand, n int) any {
+		bloom := Bloom{randomOf[uint64](r, 64, math.MaxUint64), 10 + r.IntN(40)}
+		return bloom.Where(make([]int32, n), randomWords(r, n))
+	},
 	"lookup": func(r *rand.Rand, n int) any {
 		out := make([]int32, n)
 		Lookup(out, randomWords(r, n), -100, randomOf[int32](r, 300, 1000))

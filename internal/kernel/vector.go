@@ -10,7 +10,7 @@ import (
 //go:generate go run -C generate . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg kernel
 
 // useVectors says that loops start with their AVX2 twins. GODEBUG=cpu.avx2=off turns it off.
-var useVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+var useVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 // vectorRows returns how many of so many rows a twin takes.
 func vectorRows(rows int) int {

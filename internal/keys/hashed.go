@@ -73,7 +73,7 @@ func (h *hashed) touch(words []int64, rows []int32) (sum uint64) {
 	const fitsSecondCache = 4096
 	for i := 0; i < len(rows) && len(h.tags) > fitsSecondCache; i++ {
 		bucket, _ := home(words[rows[i]], len(h.tags))
-		sum += h.tags[bucket] + uint64(h.slots[bucket*bucketSlots*slotLength]+h.slots[(bucket*bucketSlots+3)*slotLength])
+		sum += h.tags[bucket] + uint64(h.slots[bucket*bucketSlots*slotLength]+h.slots[(bucket+1)*bucketSlots*slotLength-1])
 	}
 	return sum
 }

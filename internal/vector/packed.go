@@ -9,7 +9,7 @@ import (
 	"github.com/minisql/minisql/internal/types"
 )
 
-// Packed is a stored column: each word's distance from Bounds.Min, in the fewest bytes.
+// Packed is a stored column: each word's distance from a base, in the fewest bytes.
 type Packed struct {
 	Type types.Type
 	Rows int
@@ -63,13 +63,13 @@ func (v *Vector) NeedsHigh() bool {
 
 func narrow[T kernel.Unsigned](p *Packed, v *Vector, width int) {
 	data := make([]T, p.Rows)
+	p.Width, p.Data = width, memory.As[byte](data)
 	kernel.Narrow(data, v.Words, p.Base())
 	for i, null := range v.Nulls {
 		if null {
 			data[i] = 0
 		}
 	}
-	p.Width, p.Data = width, memory.As[byte](data)
 }
 
 func nullBits(v *Vector) []uint64 {
@@ -94,9 +94,9 @@ func exactPool(v *Vector) *Pool {
 	return b.own
 }
 
-// Base returns the word that Data counts from.
+// Base returns the word that Data counts from. Whole words count from zero, and so are read where they lie.
 func (p *Packed) Base() int64 {
-	if p.Bounds.IsEmpty() {
+	if p.Bounds.IsEmpty() || p.Width == 8 {
 		return 0
 	}
 	return p.Bounds.Min
@@ -126,7 +126,7 @@ func (b *Buffer) Unpack(p *Packed, from, to int) *Vector {
 	case 4:
 		kernel.Widen(out.Words, memory.As[uint32](p.Data)[from:], p.Base())
 	default:
-		kernel.Widen(out.Words, memory.As[uint64](p.Data)[from:], p.Base())
+		out.Words = memory.As[int64](p.Data)[from:to:to]
 	}
 	if p.High != nil {
 		out.High = p.High[from:to]

@@ -181,6 +181,28 @@ func selections() {
 			return bits
 		}
 	})
+	selection("whereInBloom", "words, bloom, patterns *byte, spread uint64, toDigest, toPlace uint", func() func(row) reg.GPVirtual {
+		words, bloom, patterns := argument("words"), argument("bloom"), argument("patterns")
+		toDigest, toPlace := argument("toDigest"), argument("toPlace")
+		spread, _ := Param("spread").Resolve() // left in memory, for want of registers
+		return func(r row) reg.GPVirtual {
+			bits := zeroed()
+			prefetch(r, words, 8)
+			for ahead := 7; ahead >= 0; ahead-- {
+				digest, word := GP64(), GP64()
+				MOVQ(r.plus(ahead).of(words, 8), digest)
+				IMULQ(spread.Addr, digest)
+				SHRXQ(toDigest, digest, digest)
+				SHRXQ(toPlace, digest, word)
+				MOVQ(row{index: word}.of(bloom, 8), word)
+				ANDL(U32(1023), digest.As32())
+				ANDNQ(row{index: digest}.of(patterns, 8), word, word)
+				CMPQ(word, U8(1))
+				ADCQ(bits, bits)
+			}
+			return bits
+		}
+	})
 	selection("whereInBitmap", "words, bitmap *byte, base int64, last uint64", func() func(row) reg.GPVirtual {
 		words, bitmap := argument("words"), argument("bitmap")
 		base, last := everyLane(argument("base"), 8), everyLane(argument("last"), 4)
