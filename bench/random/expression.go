@@ -9,8 +9,7 @@ import (
 type scope struct {
 	columns []column
 	outer   []column // of the queries around a subquery
-	// derived are grouping expressions, which unlike columns cannot be used inside a subquery.
-	derived []column
+	local   []column // which a subquery may not use, such as grouping expressions
 	// input is what aggregates see, where aggregates are allowed.
 	input *scope
 }
@@ -51,7 +50,7 @@ func (g *generator) expression(k kind, s scope, depth int) *node {
 }
 
 func (g *generator) leaf(k kind, s scope) *node {
-	local, outer := ofKind(slices.Concat(s.columns, s.derived), k), ofKind(s.outer, k)
+	local, outer := ofKind(slices.Concat(s.columns, s.local), k), ofKind(s.outer, k)
 	switch {
 	case len(outer) > 0 && g.oneIn(4):
 		return pick(g.dice, outer...).node()

@@ -64,8 +64,12 @@ func (g *generator) join(left *node, leftColumns, outer []column) (*node, []colu
 	if g.oneIn(12) && !g.manyJoins {
 		return build(relation, "@ CROSS JOIN @", left, right), columns
 	}
-	condition := g.joinCondition(leftColumns, rightColumns, scope{columns: columns, outer: outer})
-	return build(relation, "@ @ @ ON @", left, g.choose(keyword), right, condition), columns
+	joiner, s := g.choose(keyword), scope{columns: columns, outer: outer}
+	if joiner.String() != "JOIN" { // DuckDB repeats rows if an outer join's subquery reads both sides
+		sides := distinct(g.dice, 2, [][]column{leftColumns, rightColumns})
+		s.columns, s.local = sides[0], sides[1]
+	}
+	return build(relation, "@ @ @ ON @", left, joiner, right, g.joinCondition(leftColumns, rightColumns, s)), columns
 }
 
 func (g *generator) joinCondition(left, right []column, s scope) *node {

@@ -26,10 +26,10 @@ func (g *generator) grouping(kinds []kind, outer []column) *node {
 	// In a correlated subquery without rows, DuckDB loses the grand total that PostgreSQL gives.
 	if integers := ofKind(input.columns, integer); g.oneIn(4) {
 		groupBy = g.groupingSets(keys, len(outer) == 0)
-		s.derived = []column{{name: "grouping(" + keys[0].text + ")", kind: integer}}
+		s.local = []column{{name: "grouping(" + keys[0].text + ")", kind: integer}}
 	} else if g.oneIn(4) {
-		s.derived = []column{{name: "(" + pick(g.dice, integers...).name + " % 3)", kind: integer}}
-		groupBy = list(optional, ", ", append(keys, words("%s", s.derived[0].name)))
+		s.local = []column{{name: "(" + pick(g.dice, integers...).name + " % 3)", kind: integer}}
+		groupBy = list(optional, ", ", append(keys, words("%s", s.local[0].name)))
 	} else {
 		groupBy = list(optional, ", ", keys)
 	}
