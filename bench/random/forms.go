@@ -37,7 +37,7 @@ var forms = map[kind][]string{
 		"abs({integer})",
 		"({integer} & {integer})",
 		"gcd({integer}, {integer})",
-		"TRY_CAST({text} AS INTEGER)",
+		"TRY_CAST(translate(lower({text}), '._bex', '?????') AS INTEGER)", // DuckDB reads 1.0, 1e0 and 0x1 as integers
 		"TRY_CAST({integer} AS SMALLINT)",
 		"date_diff({'year'|'month'|'day'}, {date}, {date})",
 		"{ascii|bit_length}({text})",

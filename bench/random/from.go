@@ -161,7 +161,7 @@ func (g *generator) alias(query *node, columns []column) (*node, []column) {
 	return build(relation, "(@) "+name+names(columns), query), qualify(name, columns)
 }
 
-// joinByName joins two queries that share one column's name, and offers the merged column too.
+// joinByName joins two queries that share one column's name.
 func (g *generator) joinByName(outer []column) (*node, []column) {
 	leftColumns, rightColumns := g.newColumns(g.someKinds()), g.newColumns(g.someKinds())
 	merged := leftColumns[0]
@@ -169,7 +169,11 @@ func (g *generator) joinByName(outer []column) (*node, []column) {
 	left, leftColumns := g.derived(leftColumns, outer)
 	right, rightColumns := g.derived(rightColumns, outer)
 	form := pick(g.dice, "(@ NATURAL @ @)", "(@ @ @ USING ("+merged.name+"))")
-	return build(relation, form, left, g.choose(joinKinds), right), slices.Concat(leftColumns, rightColumns, []column{merged})
+	columns := slices.Concat(leftColumns, rightColumns)
+	if g.oneIn(2) { // never both names of one column, which in a CUBE DuckDB takes for two
+		columns = slices.Concat([]column{merged}, leftColumns[1:], rightColumns[1:])
+	}
+	return build(relation, form, left, g.choose(joinKinds), right), columns
 }
 
 func (g *generator) values() (*node, []column) {
