@@ -193,6 +193,8 @@ func TestSparkTablesAreReadWhereTheyAre(t *testing.T) {
 	expect(t, session, "1|1", query)
 	execute(t, session, "COPY (SELECT * FROM (VALUES (9), (NULL), (9)) v(k)) TO '"+path+"'")
 	expect(t, session, "2|3", query)
+	_, err = session.Exec(t.Context(), `SELECT * FROM parquet."`+path+`"`)
+	expectError(t, err, "does not exist")
 
 	execute(t, session, "CREATE TABLE own DISTRIBUTED BY (word) AS SELECT word FROM t; INSERT INTO own VALUES ('b')")
 	expect(t, session, "A\nb", "SELECT * FROM own ORDER BY word")

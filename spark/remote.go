@@ -36,7 +36,7 @@ func (b *Backend) Parquet(ctx context.Context, path string, notice func(string))
 		return nil, err
 	}
 	view := fmt.Sprintf("%s%x", connect.ViewPrefix, sha256.Sum256([]byte(location)))
-	if err := s.CreateView(ctx, view, "SELECT * FROM parquet."+translate.Name(location)); err != nil {
+	if err := s.ViewParquet(ctx, view, location); err != nil {
 		return nil, err
 	}
 	return b.describe(ctx, view, table.Definition{Name: path}, notice)
@@ -94,37 +94,18 @@ func (b *Backend) describe(ctx context.Context, relation string, definition tabl
 	if err != nil {
 		return nil, err
 	}
-	described, err := s.Rows(ctx, "DESCRIBE QUERY SELECT * FROM "+relation, types.Varchar, types.Varchar)
+	columns, err := s.Describe(ctx, "SELECT * FROM "+relation)
 	if err != nil {
 		return nil, err
 	}
-	for row := range described.Rows {
-		name, spelling := described.Columns[0].Text(row), described.Columns[1].Text(row)
-		if t, ok := typeOf(spelling); ok {
-			definition.Columns = append(definition.Columns, table.Column{Name: name, Type: t})
+	for _, column := range columns {
+		if column.Type == types.Unknown {
+			notice(fmt.Sprintf("column %q of %s is left out, because minisql has no type like its own", column.Name, definition.Name))
 		} else {
-			notice(fmt.Sprintf("column %q of %s is left out, because minisql has no type like %s", name, definition.Name, spelling))
+			definition.Columns = append(definition.Columns, table.Column{Name: column.Name, Type: column.Type})
 		}
 	}
 	return table.Empty(definition, 1).StandingFor(relation, nil), nil
-}
-
-var sparkTypes = map[string]types.Type{
-	"boolean": types.Boolean, "tinyint": types.SmallInt, "smallint": types.SmallInt, "int": types.Integer, "bigint": types.BigInt,
-	"float": types.Real, "double": types.Double, "string": types.Varchar, "varchar": types.Varchar, "char": types.Varchar,
-	"date": types.Date, "timestamp": types.Timestamp, "timestamp_ntz": types.Timestamp,
-}
-
-func typeOf(spelling string) (t types.Type, ok bool) {
-	var precision, scale int
-	if _, err := fmt.Sscanf(spelling, "decimal(%d,%d)", &precision, &scale); err == nil {
-		return types.Decimal(precision, scale), scale >= 0
-	}
-	if end := strings.IndexAny(spelling, "( "); end >= 0 { // a length, or a collation
-		spelling = spelling[:end]
-	}
-	t, ok = sparkTypes[spelling]
-	return t, ok
 }
 
 // remoteSource casts every column, which reads an instant as its time in UTC, and has strings compare by their bytes.

@@ -15,7 +15,7 @@ func (*Backend) Name() string { return name }
 func (*Backend) RowBytes(route physical.Route, columns []types.Type, packed float64) float64 {
 	fields := float64(len(columns))
 	if route == physical.ToAll {
-		return 24 + 8*fields + packed
+		return 40 + 8*fields + packed
 	}
 	return 2 + 3*fields + packed
 }

@@ -117,11 +117,14 @@ func (s *Spark) shuffled(jobs []int) (bytes int64, err error) {
 			stages[stage] = true
 		}
 	}
-	for stage := range stages {
-		var attempts []struct{ ShuffleWriteBytes int64 }
-		err = errors.Join(err, s.get(fmt.Sprint("/stages/", stage, "?details=false"), &attempts))
-		for _, attempt := range attempts {
-			bytes += attempt.ShuffleWriteBytes
+	var completed []struct {
+		StageID           int
+		ShuffleWriteBytes int64
+	}
+	err = errors.Join(err, s.get("/stages?status=complete", &completed))
+	for _, stage := range completed {
+		if stages[stage.StageID] {
+			bytes += stage.ShuffleWriteBytes
 		}
 	}
 	return bytes, err

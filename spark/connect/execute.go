@@ -42,7 +42,7 @@ type Operator struct {
 // Run streams a query's rows. If ctx ends or Emit fails, it stops Spark's jobs.
 func (s *Session) Run(ctx context.Context, q Query) (outcome Outcome, err error) {
 	rows := newDecoder(q.Columns)
-	err = s.execute(ctx, &protocol.Plan{Relation: relationOf(q.SQL)}, func(response *protocol.ExecuteResponse) error {
+	err = s.execute(ctx, planOf(q.SQL), func(response *protocol.ExecuteResponse) error {
 		if response.Metrics != nil {
 			outcome.Plan = treeOf(response.Metrics.Operators)
 		}
@@ -71,8 +71,8 @@ func (s *Session) Rows(ctx context.Context, sql string, columns ...types.Type) (
 	return all.Batch(), err
 }
 
-func relationOf(sql string) *protocol.Relation {
-	return &protocol.Relation{Query: &protocol.Relation_Query{Text: sql}}
+func planOf(sql string) *protocol.Plan {
+	return &protocol.Plan{Relation: &protocol.Relation{Query: &protocol.Relation_Query{Text: sql}}}
 }
 
 func tasksOf(progress *protocol.ExecuteResponse_Progress) (done, total int64) {
@@ -103,9 +103,8 @@ func (s *Session) execute(ctx context.Context, plan *protocol.Plan, receive func
 	request := &protocol.ExecuteRequest{
 		Session: s.id, ServerSession: s.serverID, User: s.user(), Client: s.address.agent, Operation: uuid.NewString(), Plan: plan,
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	go s.watch(ctx, cancel)
+	ctx, stop := s.watched(ctx)
+	defer stop()
 	err := s.exchange(ctx, request, receive)
 	if _, hasEnded := errors.AsType[*Failure](err); err != nil && !hasEnded {
 		s.tell("Interrupt", &protocol.InterruptRequest{
@@ -137,8 +136,14 @@ func (s *Session) exchange(ctx context.Context, request *protocol.ExecuteRequest
 	}
 }
 
-// watch ends an operation whose server has fallen silent, which a long job alone would not show.
-// It cannot use gRPC's pings, because Spark hangs up on clients that send them often.
+// watched returns a context that ends if the server falls silent, which a long job alone would not show.
+func (s *Session) watched(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, end := context.WithCancelCause(ctx)
+	go s.watch(ctx, end)
+	return ctx, func() { end(nil) }
+}
+
+// watch cannot use gRPC's pings, because Spark hangs up on clients that send them often.
 func (s *Session) watch(ctx context.Context, end context.CancelCauseFunc) {
 	const interval = 3 * time.Second
 	for {

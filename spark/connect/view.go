@@ -16,9 +16,10 @@ import (
 	"github.com/minisql/minisql/spark/connect/protocol"
 )
 
-// CreateView names a query for the rest of the session, in place of any view of that name.
-func (s *Session) CreateView(ctx context.Context, name, sql string) error {
-	return s.createView(ctx, name, relationOf(sql))
+// ViewParquet names the Parquet at a path for the rest of the session, in place of any view of that name.
+func (s *Session) ViewParquet(ctx context.Context, name, path string) error {
+	files := &protocol.Relation_Files{Format: "parquet", Paths: []string{path}}
+	return s.createView(ctx, name, &protocol.Relation{Read: &protocol.Relation_Read{Files: files}})
 }
 
 func (s *Session) createView(ctx context.Context, name string, relation *protocol.Relation) error {

@@ -11,11 +11,13 @@ func Settings() map[string]string {
 		"spark.sql.decimalOperations.allowPrecisionLoss": "false",
 		"spark.sql.session.timeZone":                     "UTC",
 		"spark.sql.timestampType":                        "TIMESTAMP_LTZ",
-		"spark.sql.variable.substitute":                  "false",
-		"spark.sql.parser.escapedStringLiterals":         "false",
 		"spark.sql.files.ignoreCorruptFiles":             "false",
 		"spark.sql.files.ignoreMissingFiles":             "false",
 		"spark.sql.execution.arrow.useLargeVarTypes":     "false",
+
+		// A name is only a name: never a variable, nor the path of a file.
+		"spark.sql.variable.substitute": "false",
+		"spark.sql.runSQLOnFiles":       "false",
 
 		// Our join order and strategies.
 		"spark.sql.autoBroadcastJoinThreshold":          "-1",

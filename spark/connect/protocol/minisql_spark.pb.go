@@ -69,7 +69,7 @@ func (x InterruptRequest_Scope) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use InterruptRequest_Scope.Descriptor instead.
 func (InterruptRequest_Scope) EnumDescriptor() ([]byte, []int) {
-	return file_minisql_spark_proto_rawDescGZIP(), []int{10, 0}
+	return file_minisql_spark_proto_rawDescGZIP(), []int{13, 0}
 }
 
 type User struct {
@@ -282,6 +282,7 @@ func (x *ConfigResponse) GetServerSession() string {
 
 type Relation struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
+	Read          *Relation_Read         `protobuf:"bytes,2,opt,name=read,proto3" json:"read,omitempty"`
 	Query         *Relation_Query        `protobuf:"bytes,10,opt,name=query,proto3" json:"query,omitempty"`
 	Rows          *Relation_Rows         `protobuf:"bytes,11,opt,name=rows,proto3" json:"rows,omitempty"`
 	Kept          *Kept                  `protobuf:"bytes,37,opt,name=kept,proto3" json:"kept,omitempty"`
@@ -317,6 +318,13 @@ func (x *Relation) ProtoReflect() protoreflect.Message {
 // Deprecated: Use Relation.ProtoReflect.Descriptor instead.
 func (*Relation) Descriptor() ([]byte, []int) {
 	return file_minisql_spark_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Relation) GetRead() *Relation_Read {
+	if x != nil {
+		return x.Read
+	}
+	return nil
 }
 
 func (x *Relation) GetQuery() *Relation_Query {
@@ -649,6 +657,275 @@ func (x *ExecuteResponse) GetCheckpoint() *ExecuteResponse_Checkpoint {
 	return nil
 }
 
+type AnalyzeRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	User          *User                  `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
+	Schema        *AnalyzeRequest_Schema `protobuf:"bytes,4,opt,name=schema,proto3" json:"schema,omitempty"`
+	ServerSession string                 `protobuf:"bytes,17,opt,name=server_session,json=serverSession,proto3" json:"server_session,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnalyzeRequest) Reset() {
+	*x = AnalyzeRequest{}
+	mi := &file_minisql_spark_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnalyzeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnalyzeRequest) ProtoMessage() {}
+
+func (x *AnalyzeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_minisql_spark_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnalyzeRequest.ProtoReflect.Descriptor instead.
+func (*AnalyzeRequest) Descriptor() ([]byte, []int) {
+	return file_minisql_spark_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *AnalyzeRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *AnalyzeRequest) GetUser() *User {
+	if x != nil {
+		return x.User
+	}
+	return nil
+}
+
+func (x *AnalyzeRequest) GetSchema() *AnalyzeRequest_Schema {
+	if x != nil {
+		return x.Schema
+	}
+	return nil
+}
+
+func (x *AnalyzeRequest) GetServerSession() string {
+	if x != nil {
+		return x.ServerSession
+	}
+	return ""
+}
+
+type AnalyzeResponse struct {
+	state         protoimpl.MessageState  `protogen:"open.v1"`
+	Schema        *AnalyzeResponse_Schema `protobuf:"bytes,2,opt,name=schema,proto3" json:"schema,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnalyzeResponse) Reset() {
+	*x = AnalyzeResponse{}
+	mi := &file_minisql_spark_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnalyzeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnalyzeResponse) ProtoMessage() {}
+
+func (x *AnalyzeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_minisql_spark_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnalyzeResponse.ProtoReflect.Descriptor instead.
+func (*AnalyzeResponse) Descriptor() ([]byte, []int) {
+	return file_minisql_spark_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *AnalyzeResponse) GetSchema() *AnalyzeResponse_Schema {
+	if x != nil {
+		return x.Schema
+	}
+	return nil
+}
+
+// One field is set, unless the type is one that minisql lacks.
+type Type struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Boolean       *Ignored               `protobuf:"bytes,3,opt,name=boolean,proto3" json:"boolean,omitempty"`
+	Byte          *Ignored               `protobuf:"bytes,4,opt,name=byte,proto3" json:"byte,omitempty"`
+	Short         *Ignored               `protobuf:"bytes,5,opt,name=short,proto3" json:"short,omitempty"`
+	Integer       *Ignored               `protobuf:"bytes,6,opt,name=integer,proto3" json:"integer,omitempty"`
+	Long          *Ignored               `protobuf:"bytes,7,opt,name=long,proto3" json:"long,omitempty"`
+	Float         *Ignored               `protobuf:"bytes,8,opt,name=float,proto3" json:"float,omitempty"`
+	Double        *Ignored               `protobuf:"bytes,9,opt,name=double,proto3" json:"double,omitempty"`
+	Decimal       *Type_Decimal          `protobuf:"bytes,10,opt,name=decimal,proto3" json:"decimal,omitempty"`
+	Text          *Ignored               `protobuf:"bytes,11,opt,name=text,proto3" json:"text,omitempty"`
+	Char          *Ignored               `protobuf:"bytes,12,opt,name=char,proto3" json:"char,omitempty"`
+	Varchar       *Ignored               `protobuf:"bytes,13,opt,name=varchar,proto3" json:"varchar,omitempty"`
+	Date          *Ignored               `protobuf:"bytes,14,opt,name=date,proto3" json:"date,omitempty"`
+	Instant       *Ignored               `protobuf:"bytes,15,opt,name=instant,proto3" json:"instant,omitempty"`
+	Timestamp     *Ignored               `protobuf:"bytes,16,opt,name=timestamp,proto3" json:"timestamp,omitempty"`
+	Struct        *Type_Struct           `protobuf:"bytes,21,opt,name=struct,proto3" json:"struct,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Type) Reset() {
+	*x = Type{}
+	mi := &file_minisql_spark_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Type) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Type) ProtoMessage() {}
+
+func (x *Type) ProtoReflect() protoreflect.Message {
+	mi := &file_minisql_spark_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Type.ProtoReflect.Descriptor instead.
+func (*Type) Descriptor() ([]byte, []int) {
+	return file_minisql_spark_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Type) GetBoolean() *Ignored {
+	if x != nil {
+		return x.Boolean
+	}
+	return nil
+}
+
+func (x *Type) GetByte() *Ignored {
+	if x != nil {
+		return x.Byte
+	}
+	return nil
+}
+
+func (x *Type) GetShort() *Ignored {
+	if x != nil {
+		return x.Short
+	}
+	return nil
+}
+
+func (x *Type) GetInteger() *Ignored {
+	if x != nil {
+		return x.Integer
+	}
+	return nil
+}
+
+func (x *Type) GetLong() *Ignored {
+	if x != nil {
+		return x.Long
+	}
+	return nil
+}
+
+func (x *Type) GetFloat() *Ignored {
+	if x != nil {
+		return x.Float
+	}
+	return nil
+}
+
+func (x *Type) GetDouble() *Ignored {
+	if x != nil {
+		return x.Double
+	}
+	return nil
+}
+
+func (x *Type) GetDecimal() *Type_Decimal {
+	if x != nil {
+		return x.Decimal
+	}
+	return nil
+}
+
+func (x *Type) GetText() *Ignored {
+	if x != nil {
+		return x.Text
+	}
+	return nil
+}
+
+func (x *Type) GetChar() *Ignored {
+	if x != nil {
+		return x.Char
+	}
+	return nil
+}
+
+func (x *Type) GetVarchar() *Ignored {
+	if x != nil {
+		return x.Varchar
+	}
+	return nil
+}
+
+func (x *Type) GetDate() *Ignored {
+	if x != nil {
+		return x.Date
+	}
+	return nil
+}
+
+func (x *Type) GetInstant() *Ignored {
+	if x != nil {
+		return x.Instant
+	}
+	return nil
+}
+
+func (x *Type) GetTimestamp() *Ignored {
+	if x != nil {
+		return x.Timestamp
+	}
+	return nil
+}
+
+func (x *Type) GetStruct() *Type_Struct {
+	if x != nil {
+		return x.Struct
+	}
+	return nil
+}
+
 type InterruptRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
@@ -661,7 +938,7 @@ type InterruptRequest struct {
 
 func (x *InterruptRequest) Reset() {
 	*x = InterruptRequest{}
-	mi := &file_minisql_spark_proto_msgTypes[10]
+	mi := &file_minisql_spark_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -673,7 +950,7 @@ func (x *InterruptRequest) String() string {
 func (*InterruptRequest) ProtoMessage() {}
 
 func (x *InterruptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[10]
+	mi := &file_minisql_spark_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -686,7 +963,7 @@ func (x *InterruptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptRequest.ProtoReflect.Descriptor instead.
 func (*InterruptRequest) Descriptor() ([]byte, []int) {
-	return file_minisql_spark_proto_rawDescGZIP(), []int{10}
+	return file_minisql_spark_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *InterruptRequest) GetSession() string {
@@ -727,7 +1004,7 @@ type ReleaseRequest struct {
 
 func (x *ReleaseRequest) Reset() {
 	*x = ReleaseRequest{}
-	mi := &file_minisql_spark_proto_msgTypes[11]
+	mi := &file_minisql_spark_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -739,7 +1016,7 @@ func (x *ReleaseRequest) String() string {
 func (*ReleaseRequest) ProtoMessage() {}
 
 func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[11]
+	mi := &file_minisql_spark_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -752,7 +1029,7 @@ func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseRequest) Descriptor() ([]byte, []int) {
-	return file_minisql_spark_proto_rawDescGZIP(), []int{11}
+	return file_minisql_spark_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ReleaseRequest) GetSession() string {
@@ -777,7 +1054,7 @@ type Ignored struct {
 
 func (x *Ignored) Reset() {
 	*x = Ignored{}
-	mi := &file_minisql_spark_proto_msgTypes[12]
+	mi := &file_minisql_spark_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -789,7 +1066,7 @@ func (x *Ignored) String() string {
 func (*Ignored) ProtoMessage() {}
 
 func (x *Ignored) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[12]
+	mi := &file_minisql_spark_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -802,7 +1079,7 @@ func (x *Ignored) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ignored.ProtoReflect.Descriptor instead.
 func (*Ignored) Descriptor() ([]byte, []int) {
-	return file_minisql_spark_proto_rawDescGZIP(), []int{12}
+	return file_minisql_spark_proto_rawDescGZIP(), []int{15}
 }
 
 type ConfigRequest_Set struct {
@@ -814,7 +1091,7 @@ type ConfigRequest_Set struct {
 
 func (x *ConfigRequest_Set) Reset() {
 	*x = ConfigRequest_Set{}
-	mi := &file_minisql_spark_proto_msgTypes[13]
+	mi := &file_minisql_spark_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -826,7 +1103,7 @@ func (x *ConfigRequest_Set) String() string {
 func (*ConfigRequest_Set) ProtoMessage() {}
 
 func (x *ConfigRequest_Set) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[13]
+	mi := &file_minisql_spark_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -858,7 +1135,7 @@ type ConfigRequest_Operation struct {
 
 func (x *ConfigRequest_Operation) Reset() {
 	*x = ConfigRequest_Operation{}
-	mi := &file_minisql_spark_proto_msgTypes[14]
+	mi := &file_minisql_spark_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -870,7 +1147,7 @@ func (x *ConfigRequest_Operation) String() string {
 func (*ConfigRequest_Operation) ProtoMessage() {}
 
 func (x *ConfigRequest_Operation) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[14]
+	mi := &file_minisql_spark_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -902,7 +1179,7 @@ type Relation_Query struct {
 
 func (x *Relation_Query) Reset() {
 	*x = Relation_Query{}
-	mi := &file_minisql_spark_proto_msgTypes[15]
+	mi := &file_minisql_spark_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -914,7 +1191,7 @@ func (x *Relation_Query) String() string {
 func (*Relation_Query) ProtoMessage() {}
 
 func (x *Relation_Query) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[15]
+	mi := &file_minisql_spark_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -946,7 +1223,7 @@ type Relation_Rows struct {
 
 func (x *Relation_Rows) Reset() {
 	*x = Relation_Rows{}
-	mi := &file_minisql_spark_proto_msgTypes[16]
+	mi := &file_minisql_spark_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -958,7 +1235,7 @@ func (x *Relation_Rows) String() string {
 func (*Relation_Rows) ProtoMessage() {}
 
 func (x *Relation_Rows) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[16]
+	mi := &file_minisql_spark_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -981,6 +1258,102 @@ func (x *Relation_Rows) GetArrow() []byte {
 	return nil
 }
 
+type Relation_Files struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Format        string                 `protobuf:"bytes,1,opt,name=format,proto3" json:"format,omitempty"`
+	Paths         []string               `protobuf:"bytes,4,rep,name=paths,proto3" json:"paths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Relation_Files) Reset() {
+	*x = Relation_Files{}
+	mi := &file_minisql_spark_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Relation_Files) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Relation_Files) ProtoMessage() {}
+
+func (x *Relation_Files) ProtoReflect() protoreflect.Message {
+	mi := &file_minisql_spark_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Relation_Files.ProtoReflect.Descriptor instead.
+func (*Relation_Files) Descriptor() ([]byte, []int) {
+	return file_minisql_spark_proto_rawDescGZIP(), []int{4, 2}
+}
+
+func (x *Relation_Files) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *Relation_Files) GetPaths() []string {
+	if x != nil {
+		return x.Paths
+	}
+	return nil
+}
+
+type Relation_Read struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Files         *Relation_Files        `protobuf:"bytes,2,opt,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Relation_Read) Reset() {
+	*x = Relation_Read{}
+	mi := &file_minisql_spark_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Relation_Read) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Relation_Read) ProtoMessage() {}
+
+func (x *Relation_Read) ProtoReflect() protoreflect.Message {
+	mi := &file_minisql_spark_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Relation_Read.ProtoReflect.Descriptor instead.
+func (*Relation_Read) Descriptor() ([]byte, []int) {
+	return file_minisql_spark_proto_rawDescGZIP(), []int{4, 3}
+}
+
+func (x *Relation_Read) GetFiles() *Relation_Files {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
 type Command_CreateView struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Relation      *Relation              `protobuf:"bytes,1,opt,name=relation,proto3" json:"relation,omitempty"`
@@ -992,7 +1365,7 @@ type Command_CreateView struct {
 
 func (x *Command_CreateView) Reset() {
 	*x = Command_CreateView{}
-	mi := &file_minisql_spark_proto_msgTypes[17]
+	mi := &file_minisql_spark_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1004,7 +1377,7 @@ func (x *Command_CreateView) String() string {
 func (*Command_CreateView) ProtoMessage() {}
 
 func (x *Command_CreateView) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[17]
+	mi := &file_minisql_spark_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1052,7 +1425,7 @@ type Command_Checkpoint struct {
 
 func (x *Command_Checkpoint) Reset() {
 	*x = Command_Checkpoint{}
-	mi := &file_minisql_spark_proto_msgTypes[18]
+	mi := &file_minisql_spark_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1064,7 +1437,7 @@ func (x *Command_Checkpoint) String() string {
 func (*Command_Checkpoint) ProtoMessage() {}
 
 func (x *Command_Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[18]
+	mi := &file_minisql_spark_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1110,7 +1483,7 @@ type Command_Release struct {
 
 func (x *Command_Release) Reset() {
 	*x = Command_Release{}
-	mi := &file_minisql_spark_proto_msgTypes[19]
+	mi := &file_minisql_spark_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1122,7 +1495,7 @@ func (x *Command_Release) String() string {
 func (*Command_Release) ProtoMessage() {}
 
 func (x *Command_Release) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[19]
+	mi := &file_minisql_spark_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1154,7 +1527,7 @@ type ExecuteResponse_Batch struct {
 
 func (x *ExecuteResponse_Batch) Reset() {
 	*x = ExecuteResponse_Batch{}
-	mi := &file_minisql_spark_proto_msgTypes[20]
+	mi := &file_minisql_spark_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1166,7 +1539,7 @@ func (x *ExecuteResponse_Batch) String() string {
 func (*ExecuteResponse_Batch) ProtoMessage() {}
 
 func (x *ExecuteResponse_Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[20]
+	mi := &file_minisql_spark_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1198,7 +1571,7 @@ type ExecuteResponse_Metric struct {
 
 func (x *ExecuteResponse_Metric) Reset() {
 	*x = ExecuteResponse_Metric{}
-	mi := &file_minisql_spark_proto_msgTypes[21]
+	mi := &file_minisql_spark_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1210,7 +1583,7 @@ func (x *ExecuteResponse_Metric) String() string {
 func (*ExecuteResponse_Metric) ProtoMessage() {}
 
 func (x *ExecuteResponse_Metric) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[21]
+	mi := &file_minisql_spark_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1245,7 +1618,7 @@ type ExecuteResponse_Operator struct {
 
 func (x *ExecuteResponse_Operator) Reset() {
 	*x = ExecuteResponse_Operator{}
-	mi := &file_minisql_spark_proto_msgTypes[22]
+	mi := &file_minisql_spark_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1257,7 +1630,7 @@ func (x *ExecuteResponse_Operator) String() string {
 func (*ExecuteResponse_Operator) ProtoMessage() {}
 
 func (x *ExecuteResponse_Operator) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[22]
+	mi := &file_minisql_spark_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1310,7 +1683,7 @@ type ExecuteResponse_Metrics struct {
 
 func (x *ExecuteResponse_Metrics) Reset() {
 	*x = ExecuteResponse_Metrics{}
-	mi := &file_minisql_spark_proto_msgTypes[23]
+	mi := &file_minisql_spark_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1322,7 +1695,7 @@ func (x *ExecuteResponse_Metrics) String() string {
 func (*ExecuteResponse_Metrics) ProtoMessage() {}
 
 func (x *ExecuteResponse_Metrics) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[23]
+	mi := &file_minisql_spark_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1355,7 +1728,7 @@ type ExecuteResponse_Stage struct {
 
 func (x *ExecuteResponse_Stage) Reset() {
 	*x = ExecuteResponse_Stage{}
-	mi := &file_minisql_spark_proto_msgTypes[24]
+	mi := &file_minisql_spark_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1367,7 +1740,7 @@ func (x *ExecuteResponse_Stage) String() string {
 func (*ExecuteResponse_Stage) ProtoMessage() {}
 
 func (x *ExecuteResponse_Stage) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[24]
+	mi := &file_minisql_spark_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1406,7 +1779,7 @@ type ExecuteResponse_Progress struct {
 
 func (x *ExecuteResponse_Progress) Reset() {
 	*x = ExecuteResponse_Progress{}
-	mi := &file_minisql_spark_proto_msgTypes[25]
+	mi := &file_minisql_spark_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1418,7 +1791,7 @@ func (x *ExecuteResponse_Progress) String() string {
 func (*ExecuteResponse_Progress) ProtoMessage() {}
 
 func (x *ExecuteResponse_Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[25]
+	mi := &file_minisql_spark_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1450,7 +1823,7 @@ type ExecuteResponse_Checkpoint struct {
 
 func (x *ExecuteResponse_Checkpoint) Reset() {
 	*x = ExecuteResponse_Checkpoint{}
-	mi := &file_minisql_spark_proto_msgTypes[26]
+	mi := &file_minisql_spark_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1462,7 +1835,7 @@ func (x *ExecuteResponse_Checkpoint) String() string {
 func (*ExecuteResponse_Checkpoint) ProtoMessage() {}
 
 func (x *ExecuteResponse_Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_minisql_spark_proto_msgTypes[26]
+	mi := &file_minisql_spark_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1481,6 +1854,242 @@ func (*ExecuteResponse_Checkpoint) Descriptor() ([]byte, []int) {
 func (x *ExecuteResponse_Checkpoint) GetKept() *Kept {
 	if x != nil {
 		return x.Kept
+	}
+	return nil
+}
+
+type AnalyzeRequest_Schema struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Plan          *Plan                  `protobuf:"bytes,1,opt,name=plan,proto3" json:"plan,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnalyzeRequest_Schema) Reset() {
+	*x = AnalyzeRequest_Schema{}
+	mi := &file_minisql_spark_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnalyzeRequest_Schema) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnalyzeRequest_Schema) ProtoMessage() {}
+
+func (x *AnalyzeRequest_Schema) ProtoReflect() protoreflect.Message {
+	mi := &file_minisql_spark_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnalyzeRequest_Schema.ProtoReflect.Descriptor instead.
+func (*AnalyzeRequest_Schema) Descriptor() ([]byte, []int) {
+	return file_minisql_spark_proto_rawDescGZIP(), []int{10, 0}
+}
+
+func (x *AnalyzeRequest_Schema) GetPlan() *Plan {
+	if x != nil {
+		return x.Plan
+	}
+	return nil
+}
+
+type AnalyzeResponse_Schema struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Type          *Type                  `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnalyzeResponse_Schema) Reset() {
+	*x = AnalyzeResponse_Schema{}
+	mi := &file_minisql_spark_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnalyzeResponse_Schema) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnalyzeResponse_Schema) ProtoMessage() {}
+
+func (x *AnalyzeResponse_Schema) ProtoReflect() protoreflect.Message {
+	mi := &file_minisql_spark_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnalyzeResponse_Schema.ProtoReflect.Descriptor instead.
+func (*AnalyzeResponse_Schema) Descriptor() ([]byte, []int) {
+	return file_minisql_spark_proto_rawDescGZIP(), []int{11, 0}
+}
+
+func (x *AnalyzeResponse_Schema) GetType() *Type {
+	if x != nil {
+		return x.Type
+	}
+	return nil
+}
+
+type Type_Decimal struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Scale         int32                  `protobuf:"varint,1,opt,name=scale,proto3" json:"scale,omitempty"`
+	Precision     int32                  `protobuf:"varint,2,opt,name=precision,proto3" json:"precision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Type_Decimal) Reset() {
+	*x = Type_Decimal{}
+	mi := &file_minisql_spark_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Type_Decimal) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Type_Decimal) ProtoMessage() {}
+
+func (x *Type_Decimal) ProtoReflect() protoreflect.Message {
+	mi := &file_minisql_spark_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Type_Decimal.ProtoReflect.Descriptor instead.
+func (*Type_Decimal) Descriptor() ([]byte, []int) {
+	return file_minisql_spark_proto_rawDescGZIP(), []int{12, 0}
+}
+
+func (x *Type_Decimal) GetScale() int32 {
+	if x != nil {
+		return x.Scale
+	}
+	return 0
+}
+
+func (x *Type_Decimal) GetPrecision() int32 {
+	if x != nil {
+		return x.Precision
+	}
+	return 0
+}
+
+type Type_Field struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Type          *Type                  `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Type_Field) Reset() {
+	*x = Type_Field{}
+	mi := &file_minisql_spark_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Type_Field) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Type_Field) ProtoMessage() {}
+
+func (x *Type_Field) ProtoReflect() protoreflect.Message {
+	mi := &file_minisql_spark_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Type_Field.ProtoReflect.Descriptor instead.
+func (*Type_Field) Descriptor() ([]byte, []int) {
+	return file_minisql_spark_proto_rawDescGZIP(), []int{12, 1}
+}
+
+func (x *Type_Field) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Type_Field) GetType() *Type {
+	if x != nil {
+		return x.Type
+	}
+	return nil
+}
+
+type Type_Struct struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Fields        []*Type_Field          `protobuf:"bytes,1,rep,name=fields,proto3" json:"fields,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Type_Struct) Reset() {
+	*x = Type_Struct{}
+	mi := &file_minisql_spark_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Type_Struct) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Type_Struct) ProtoMessage() {}
+
+func (x *Type_Struct) ProtoReflect() protoreflect.Message {
+	mi := &file_minisql_spark_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Type_Struct.ProtoReflect.Descriptor instead.
+func (*Type_Struct) Descriptor() ([]byte, []int) {
+	return file_minisql_spark_proto_rawDescGZIP(), []int{12, 2}
+}
+
+func (x *Type_Struct) GetFields() []*Type_Field {
+	if x != nil {
+		return x.Fields
 	}
 	return nil
 }
@@ -1505,8 +2114,9 @@ const file_minisql_spark_proto_rawDesc = "" +
 	"\tOperation\x122\n" +
 	"\x03set\x18\x01 \x01(\v2 .minisql.spark.ConfigRequest.SetR\x03set\"7\n" +
 	"\x0eConfigResponse\x12%\n" +
-	"\x0eserver_session\x18\x04 \x01(\tR\rserverSession\"\xd5\x01\n" +
-	"\bRelation\x123\n" +
+	"\x0eserver_session\x18\x04 \x01(\tR\rserverSession\"\xfb\x02\n" +
+	"\bRelation\x120\n" +
+	"\x04read\x18\x02 \x01(\v2\x1c.minisql.spark.Relation.ReadR\x04read\x123\n" +
 	"\x05query\x18\n" +
 	" \x01(\v2\x1d.minisql.spark.Relation.QueryR\x05query\x120\n" +
 	"\x04rows\x18\v \x01(\v2\x1c.minisql.spark.Relation.RowsR\x04rows\x12'\n" +
@@ -1514,7 +2124,12 @@ const file_minisql_spark_proto_rawDesc = "" +
 	"\x05Query\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x1a\x1c\n" +
 	"\x04Rows\x12\x14\n" +
-	"\x05arrow\x18\x01 \x01(\fR\x05arrow\"\x16\n" +
+	"\x05arrow\x18\x01 \x01(\fR\x05arrow\x1a5\n" +
+	"\x05Files\x12\x16\n" +
+	"\x06format\x18\x01 \x01(\tR\x06format\x12\x14\n" +
+	"\x05paths\x18\x04 \x03(\tR\x05paths\x1a;\n" +
+	"\x04Read\x123\n" +
+	"\x05files\x18\x02 \x01(\v2\x1d.minisql.spark.Relation.FilesR\x05files\"\x16\n" +
 	"\x04Kept\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\xde\x03\n" +
 	"\aCommand\x12B\n" +
@@ -1574,7 +2189,43 @@ const file_minisql_spark_proto_rawDesc = "" +
 	"\x06stages\x18\x01 \x03(\v2$.minisql.spark.ExecuteResponse.StageR\x06stages\x1a5\n" +
 	"\n" +
 	"Checkpoint\x12'\n" +
-	"\x04kept\x18\x01 \x01(\v2\x13.minisql.spark.KeptR\x04kept\"\xd9\x01\n" +
+	"\x04kept\x18\x01 \x01(\v2\x13.minisql.spark.KeptR\x04kept\"\xeb\x01\n" +
+	"\x0eAnalyzeRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12'\n" +
+	"\x04user\x18\x02 \x01(\v2\x13.minisql.spark.UserR\x04user\x12<\n" +
+	"\x06schema\x18\x04 \x01(\v2$.minisql.spark.AnalyzeRequest.SchemaR\x06schema\x12%\n" +
+	"\x0eserver_session\x18\x11 \x01(\tR\rserverSession\x1a1\n" +
+	"\x06Schema\x12'\n" +
+	"\x04plan\x18\x01 \x01(\v2\x13.minisql.spark.PlanR\x04plan\"\x83\x01\n" +
+	"\x0fAnalyzeResponse\x12=\n" +
+	"\x06schema\x18\x02 \x01(\v2%.minisql.spark.AnalyzeResponse.SchemaR\x06schema\x1a1\n" +
+	"\x06Schema\x12'\n" +
+	"\x04type\x18\x01 \x01(\v2\x13.minisql.spark.TypeR\x04type\"\x99\a\n" +
+	"\x04Type\x120\n" +
+	"\aboolean\x18\x03 \x01(\v2\x16.minisql.spark.IgnoredR\aboolean\x12*\n" +
+	"\x04byte\x18\x04 \x01(\v2\x16.minisql.spark.IgnoredR\x04byte\x12,\n" +
+	"\x05short\x18\x05 \x01(\v2\x16.minisql.spark.IgnoredR\x05short\x120\n" +
+	"\ainteger\x18\x06 \x01(\v2\x16.minisql.spark.IgnoredR\ainteger\x12*\n" +
+	"\x04long\x18\a \x01(\v2\x16.minisql.spark.IgnoredR\x04long\x12,\n" +
+	"\x05float\x18\b \x01(\v2\x16.minisql.spark.IgnoredR\x05float\x12.\n" +
+	"\x06double\x18\t \x01(\v2\x16.minisql.spark.IgnoredR\x06double\x125\n" +
+	"\adecimal\x18\n" +
+	" \x01(\v2\x1b.minisql.spark.Type.DecimalR\adecimal\x12*\n" +
+	"\x04text\x18\v \x01(\v2\x16.minisql.spark.IgnoredR\x04text\x12*\n" +
+	"\x04char\x18\f \x01(\v2\x16.minisql.spark.IgnoredR\x04char\x120\n" +
+	"\avarchar\x18\r \x01(\v2\x16.minisql.spark.IgnoredR\avarchar\x12*\n" +
+	"\x04date\x18\x0e \x01(\v2\x16.minisql.spark.IgnoredR\x04date\x120\n" +
+	"\ainstant\x18\x0f \x01(\v2\x16.minisql.spark.IgnoredR\ainstant\x124\n" +
+	"\ttimestamp\x18\x10 \x01(\v2\x16.minisql.spark.IgnoredR\ttimestamp\x122\n" +
+	"\x06struct\x18\x15 \x01(\v2\x1a.minisql.spark.Type.StructR\x06struct\x1a=\n" +
+	"\aDecimal\x12\x14\n" +
+	"\x05scale\x18\x01 \x01(\x05R\x05scale\x12\x1c\n" +
+	"\tprecision\x18\x02 \x01(\x05R\tprecision\x1aD\n" +
+	"\x05Field\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
+	"\x04type\x18\x02 \x01(\v2\x13.minisql.spark.TypeR\x04type\x1a;\n" +
+	"\x06Struct\x121\n" +
+	"\x06fields\x18\x01 \x03(\v2\x19.minisql.spark.Type.FieldR\x06fields\"\xd9\x01\n" +
 	"\x10InterruptRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12'\n" +
 	"\x04user\x18\x02 \x01(\v2\x13.minisql.spark.UserR\x04user\x12;\n" +
@@ -1601,7 +2252,7 @@ func file_minisql_spark_proto_rawDescGZIP() []byte {
 }
 
 var file_minisql_spark_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_minisql_spark_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_minisql_spark_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_minisql_spark_proto_goTypes = []any{
 	(InterruptRequest_Scope)(0),        // 0: minisql.spark.InterruptRequest.Scope
 	(*User)(nil),                       // 1: minisql.spark.User
@@ -1614,60 +2265,94 @@ var file_minisql_spark_proto_goTypes = []any{
 	(*Plan)(nil),                       // 8: minisql.spark.Plan
 	(*ExecuteRequest)(nil),             // 9: minisql.spark.ExecuteRequest
 	(*ExecuteResponse)(nil),            // 10: minisql.spark.ExecuteResponse
-	(*InterruptRequest)(nil),           // 11: minisql.spark.InterruptRequest
-	(*ReleaseRequest)(nil),             // 12: minisql.spark.ReleaseRequest
-	(*Ignored)(nil),                    // 13: minisql.spark.Ignored
-	(*ConfigRequest_Set)(nil),          // 14: minisql.spark.ConfigRequest.Set
-	(*ConfigRequest_Operation)(nil),    // 15: minisql.spark.ConfigRequest.Operation
-	(*Relation_Query)(nil),             // 16: minisql.spark.Relation.Query
-	(*Relation_Rows)(nil),              // 17: minisql.spark.Relation.Rows
-	(*Command_CreateView)(nil),         // 18: minisql.spark.Command.CreateView
-	(*Command_Checkpoint)(nil),         // 19: minisql.spark.Command.Checkpoint
-	(*Command_Release)(nil),            // 20: minisql.spark.Command.Release
-	(*ExecuteResponse_Batch)(nil),      // 21: minisql.spark.ExecuteResponse.Batch
-	(*ExecuteResponse_Metric)(nil),     // 22: minisql.spark.ExecuteResponse.Metric
-	(*ExecuteResponse_Operator)(nil),   // 23: minisql.spark.ExecuteResponse.Operator
-	(*ExecuteResponse_Metrics)(nil),    // 24: minisql.spark.ExecuteResponse.Metrics
-	(*ExecuteResponse_Stage)(nil),      // 25: minisql.spark.ExecuteResponse.Stage
-	(*ExecuteResponse_Progress)(nil),   // 26: minisql.spark.ExecuteResponse.Progress
-	(*ExecuteResponse_Checkpoint)(nil), // 27: minisql.spark.ExecuteResponse.Checkpoint
-	nil,                                // 28: minisql.spark.ExecuteResponse.Operator.MetricsEntry
+	(*AnalyzeRequest)(nil),             // 11: minisql.spark.AnalyzeRequest
+	(*AnalyzeResponse)(nil),            // 12: minisql.spark.AnalyzeResponse
+	(*Type)(nil),                       // 13: minisql.spark.Type
+	(*InterruptRequest)(nil),           // 14: minisql.spark.InterruptRequest
+	(*ReleaseRequest)(nil),             // 15: minisql.spark.ReleaseRequest
+	(*Ignored)(nil),                    // 16: minisql.spark.Ignored
+	(*ConfigRequest_Set)(nil),          // 17: minisql.spark.ConfigRequest.Set
+	(*ConfigRequest_Operation)(nil),    // 18: minisql.spark.ConfigRequest.Operation
+	(*Relation_Query)(nil),             // 19: minisql.spark.Relation.Query
+	(*Relation_Rows)(nil),              // 20: minisql.spark.Relation.Rows
+	(*Relation_Files)(nil),             // 21: minisql.spark.Relation.Files
+	(*Relation_Read)(nil),              // 22: minisql.spark.Relation.Read
+	(*Command_CreateView)(nil),         // 23: minisql.spark.Command.CreateView
+	(*Command_Checkpoint)(nil),         // 24: minisql.spark.Command.Checkpoint
+	(*Command_Release)(nil),            // 25: minisql.spark.Command.Release
+	(*ExecuteResponse_Batch)(nil),      // 26: minisql.spark.ExecuteResponse.Batch
+	(*ExecuteResponse_Metric)(nil),     // 27: minisql.spark.ExecuteResponse.Metric
+	(*ExecuteResponse_Operator)(nil),   // 28: minisql.spark.ExecuteResponse.Operator
+	(*ExecuteResponse_Metrics)(nil),    // 29: minisql.spark.ExecuteResponse.Metrics
+	(*ExecuteResponse_Stage)(nil),      // 30: minisql.spark.ExecuteResponse.Stage
+	(*ExecuteResponse_Progress)(nil),   // 31: minisql.spark.ExecuteResponse.Progress
+	(*ExecuteResponse_Checkpoint)(nil), // 32: minisql.spark.ExecuteResponse.Checkpoint
+	nil,                                // 33: minisql.spark.ExecuteResponse.Operator.MetricsEntry
+	(*AnalyzeRequest_Schema)(nil),      // 34: minisql.spark.AnalyzeRequest.Schema
+	(*AnalyzeResponse_Schema)(nil),     // 35: minisql.spark.AnalyzeResponse.Schema
+	(*Type_Decimal)(nil),               // 36: minisql.spark.Type.Decimal
+	(*Type_Field)(nil),                 // 37: minisql.spark.Type.Field
+	(*Type_Struct)(nil),                // 38: minisql.spark.Type.Struct
 }
 var file_minisql_spark_proto_depIdxs = []int32{
 	1,  // 0: minisql.spark.ConfigRequest.user:type_name -> minisql.spark.User
-	15, // 1: minisql.spark.ConfigRequest.operation:type_name -> minisql.spark.ConfigRequest.Operation
-	16, // 2: minisql.spark.Relation.query:type_name -> minisql.spark.Relation.Query
-	17, // 3: minisql.spark.Relation.rows:type_name -> minisql.spark.Relation.Rows
-	6,  // 4: minisql.spark.Relation.kept:type_name -> minisql.spark.Kept
-	18, // 5: minisql.spark.Command.create_view:type_name -> minisql.spark.Command.CreateView
-	19, // 6: minisql.spark.Command.checkpoint:type_name -> minisql.spark.Command.Checkpoint
-	20, // 7: minisql.spark.Command.release:type_name -> minisql.spark.Command.Release
-	5,  // 8: minisql.spark.Plan.relation:type_name -> minisql.spark.Relation
-	7,  // 9: minisql.spark.Plan.command:type_name -> minisql.spark.Command
-	1,  // 10: minisql.spark.ExecuteRequest.user:type_name -> minisql.spark.User
-	8,  // 11: minisql.spark.ExecuteRequest.plan:type_name -> minisql.spark.Plan
-	21, // 12: minisql.spark.ExecuteResponse.batch:type_name -> minisql.spark.ExecuteResponse.Batch
-	24, // 13: minisql.spark.ExecuteResponse.metrics:type_name -> minisql.spark.ExecuteResponse.Metrics
-	26, // 14: minisql.spark.ExecuteResponse.progress:type_name -> minisql.spark.ExecuteResponse.Progress
-	27, // 15: minisql.spark.ExecuteResponse.checkpoint:type_name -> minisql.spark.ExecuteResponse.Checkpoint
-	1,  // 16: minisql.spark.InterruptRequest.user:type_name -> minisql.spark.User
-	0,  // 17: minisql.spark.InterruptRequest.scope:type_name -> minisql.spark.InterruptRequest.Scope
-	1,  // 18: minisql.spark.ReleaseRequest.user:type_name -> minisql.spark.User
-	2,  // 19: minisql.spark.ConfigRequest.Set.settings:type_name -> minisql.spark.Setting
-	14, // 20: minisql.spark.ConfigRequest.Operation.set:type_name -> minisql.spark.ConfigRequest.Set
-	5,  // 21: minisql.spark.Command.CreateView.relation:type_name -> minisql.spark.Relation
-	5,  // 22: minisql.spark.Command.Checkpoint.relation:type_name -> minisql.spark.Relation
-	6,  // 23: minisql.spark.Command.Release.kept:type_name -> minisql.spark.Kept
-	28, // 24: minisql.spark.ExecuteResponse.Operator.metrics:type_name -> minisql.spark.ExecuteResponse.Operator.MetricsEntry
-	23, // 25: minisql.spark.ExecuteResponse.Metrics.operators:type_name -> minisql.spark.ExecuteResponse.Operator
-	25, // 26: minisql.spark.ExecuteResponse.Progress.stages:type_name -> minisql.spark.ExecuteResponse.Stage
-	6,  // 27: minisql.spark.ExecuteResponse.Checkpoint.kept:type_name -> minisql.spark.Kept
-	22, // 28: minisql.spark.ExecuteResponse.Operator.MetricsEntry.value:type_name -> minisql.spark.ExecuteResponse.Metric
-	29, // [29:29] is the sub-list for method output_type
-	29, // [29:29] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	18, // 1: minisql.spark.ConfigRequest.operation:type_name -> minisql.spark.ConfigRequest.Operation
+	22, // 2: minisql.spark.Relation.read:type_name -> minisql.spark.Relation.Read
+	19, // 3: minisql.spark.Relation.query:type_name -> minisql.spark.Relation.Query
+	20, // 4: minisql.spark.Relation.rows:type_name -> minisql.spark.Relation.Rows
+	6,  // 5: minisql.spark.Relation.kept:type_name -> minisql.spark.Kept
+	23, // 6: minisql.spark.Command.create_view:type_name -> minisql.spark.Command.CreateView
+	24, // 7: minisql.spark.Command.checkpoint:type_name -> minisql.spark.Command.Checkpoint
+	25, // 8: minisql.spark.Command.release:type_name -> minisql.spark.Command.Release
+	5,  // 9: minisql.spark.Plan.relation:type_name -> minisql.spark.Relation
+	7,  // 10: minisql.spark.Plan.command:type_name -> minisql.spark.Command
+	1,  // 11: minisql.spark.ExecuteRequest.user:type_name -> minisql.spark.User
+	8,  // 12: minisql.spark.ExecuteRequest.plan:type_name -> minisql.spark.Plan
+	26, // 13: minisql.spark.ExecuteResponse.batch:type_name -> minisql.spark.ExecuteResponse.Batch
+	29, // 14: minisql.spark.ExecuteResponse.metrics:type_name -> minisql.spark.ExecuteResponse.Metrics
+	31, // 15: minisql.spark.ExecuteResponse.progress:type_name -> minisql.spark.ExecuteResponse.Progress
+	32, // 16: minisql.spark.ExecuteResponse.checkpoint:type_name -> minisql.spark.ExecuteResponse.Checkpoint
+	1,  // 17: minisql.spark.AnalyzeRequest.user:type_name -> minisql.spark.User
+	34, // 18: minisql.spark.AnalyzeRequest.schema:type_name -> minisql.spark.AnalyzeRequest.Schema
+	35, // 19: minisql.spark.AnalyzeResponse.schema:type_name -> minisql.spark.AnalyzeResponse.Schema
+	16, // 20: minisql.spark.Type.boolean:type_name -> minisql.spark.Ignored
+	16, // 21: minisql.spark.Type.byte:type_name -> minisql.spark.Ignored
+	16, // 22: minisql.spark.Type.short:type_name -> minisql.spark.Ignored
+	16, // 23: minisql.spark.Type.integer:type_name -> minisql.spark.Ignored
+	16, // 24: minisql.spark.Type.long:type_name -> minisql.spark.Ignored
+	16, // 25: minisql.spark.Type.float:type_name -> minisql.spark.Ignored
+	16, // 26: minisql.spark.Type.double:type_name -> minisql.spark.Ignored
+	36, // 27: minisql.spark.Type.decimal:type_name -> minisql.spark.Type.Decimal
+	16, // 28: minisql.spark.Type.text:type_name -> minisql.spark.Ignored
+	16, // 29: minisql.spark.Type.char:type_name -> minisql.spark.Ignored
+	16, // 30: minisql.spark.Type.varchar:type_name -> minisql.spark.Ignored
+	16, // 31: minisql.spark.Type.date:type_name -> minisql.spark.Ignored
+	16, // 32: minisql.spark.Type.instant:type_name -> minisql.spark.Ignored
+	16, // 33: minisql.spark.Type.timestamp:type_name -> minisql.spark.Ignored
+	38, // 34: minisql.spark.Type.struct:type_name -> minisql.spark.Type.Struct
+	1,  // 35: minisql.spark.InterruptRequest.user:type_name -> minisql.spark.User
+	0,  // 36: minisql.spark.InterruptRequest.scope:type_name -> minisql.spark.InterruptRequest.Scope
+	1,  // 37: minisql.spark.ReleaseRequest.user:type_name -> minisql.spark.User
+	2,  // 38: minisql.spark.ConfigRequest.Set.settings:type_name -> minisql.spark.Setting
+	17, // 39: minisql.spark.ConfigRequest.Operation.set:type_name -> minisql.spark.ConfigRequest.Set
+	21, // 40: minisql.spark.Relation.Read.files:type_name -> minisql.spark.Relation.Files
+	5,  // 41: minisql.spark.Command.CreateView.relation:type_name -> minisql.spark.Relation
+	5,  // 42: minisql.spark.Command.Checkpoint.relation:type_name -> minisql.spark.Relation
+	6,  // 43: minisql.spark.Command.Release.kept:type_name -> minisql.spark.Kept
+	33, // 44: minisql.spark.ExecuteResponse.Operator.metrics:type_name -> minisql.spark.ExecuteResponse.Operator.MetricsEntry
+	28, // 45: minisql.spark.ExecuteResponse.Metrics.operators:type_name -> minisql.spark.ExecuteResponse.Operator
+	30, // 46: minisql.spark.ExecuteResponse.Progress.stages:type_name -> minisql.spark.ExecuteResponse.Stage
+	6,  // 47: minisql.spark.ExecuteResponse.Checkpoint.kept:type_name -> minisql.spark.Kept
+	27, // 48: minisql.spark.ExecuteResponse.Operator.MetricsEntry.value:type_name -> minisql.spark.ExecuteResponse.Metric
+	8,  // 49: minisql.spark.AnalyzeRequest.Schema.plan:type_name -> minisql.spark.Plan
+	13, // 50: minisql.spark.AnalyzeResponse.Schema.type:type_name -> minisql.spark.Type
+	13, // 51: minisql.spark.Type.Field.type:type_name -> minisql.spark.Type
+	37, // 52: minisql.spark.Type.Struct.fields:type_name -> minisql.spark.Type.Field
+	53, // [53:53] is the sub-list for method output_type
+	53, // [53:53] is the sub-list for method input_type
+	53, // [53:53] is the sub-list for extension type_name
+	53, // [53:53] is the sub-list for extension extendee
+	0,  // [0:53] is the sub-list for field type_name
 }
 
 func init() { file_minisql_spark_proto_init() }
@@ -1681,7 +2366,7 @@ func file_minisql_spark_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_minisql_spark_proto_rawDesc), len(file_minisql_spark_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   28,
+			NumMessages:   38,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

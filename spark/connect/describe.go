@@ -1,0 +1,56 @@
+package connect
+
+import (
+	"context"
+
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/spark/connect/protocol"
+)
+
+// Column is one of a query's columns. Its type is the nearest of ours, or [types.Unknown] if none is near.
+type Column struct {
+	Name string
+	Type types.Type
+}
+
+// Describe returns a query's columns without running it.
+func (s *Session) Describe(ctx context.Context, sql string) (columns []Column, err error) {
+	ctx, stop := s.watched(ctx)
+	defer stop()
+	request := &protocol.AnalyzeRequest{Session: s.id, ServerSession: s.serverID, User: s.user(), Schema: &protocol.AnalyzeRequest_Schema{Plan: planOf(sql)}}
+	var response protocol.AnalyzeResponse
+	if err := s.connection.Invoke(s.withHeaders(ctx), service+"AnalyzePlan", request, &response); err != nil {
+		return nil, s.explain(ctx, err)
+	}
+	for _, field := range response.GetSchema().GetType().GetStruct().GetFields() {
+		columns = append(columns, Column{field.Name, typeOf(field.Type)})
+	}
+	return columns, nil
+}
+
+func typeOf(t *protocol.Type) types.Type {
+	switch {
+	case t == nil:
+	case t.Boolean != nil:
+		return types.Boolean
+	case t.Byte != nil, t.Short != nil:
+		return types.SmallInt
+	case t.Integer != nil:
+		return types.Integer
+	case t.Long != nil:
+		return types.BigInt
+	case t.Float != nil:
+		return types.Real
+	case t.Double != nil:
+		return types.Double
+	case t.Decimal != nil && t.Decimal.Scale >= 0:
+		return types.Decimal(int(t.Decimal.Precision), int(t.Decimal.Scale))
+	case t.Text != nil, t.Char != nil, t.Varchar != nil:
+		return types.Varchar
+	case t.Date != nil:
+		return types.Date
+	case t.Instant != nil, t.Timestamp != nil:
+		return types.Timestamp
+	}
+	return types.Unknown
+}
