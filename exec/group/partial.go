@@ -12,6 +12,8 @@ import (
 const (
 	// A table of this many groups has seen enough rows to guess how many more there are.
 	firstLimit = 4 * vector.BatchRows
+	// A hashed table of this many still finds most of its slots in cache.
+	largestCached = 1 << 17
 	// Beyond this many, its cache misses cost more than bucketing the rows would.
 	lastLimit = 1 << 21
 )
@@ -146,7 +148,11 @@ func (p *preaggregator) Push(b *vector.Batch) error {
 func (p *preaggregator) repaysGrowing(s *share) bool {
 	rows, seen := float64(s.table.rows), float64(s.table.count())
 	groups := seen * rows / (2 * (rows - seen + 1))
-	return groups < lastLimit && 3*groups < max(p.expectedRows()/float64(p.scope.Workers()), float64(s.rows))
+	repeats := 3.0
+	if s.table.keys.IsHashed() && groups > largestCached {
+		repeats = 16 // then it is no faster than buckets, and only saves their memory
+	}
+	return groups < lastLimit && repeats*groups < max(p.expectedRows()/float64(p.scope.Workers()), float64(s.rows))
 }
 
 // Flush ends a run with its morsel, because other workers have the keys that come next.

@@ -117,3 +117,6 @@ func whereInBloomAVX2(n int, out *byte, places *byte, words *byte, bloom *byte, 
 
 //go:noescape
 func whereInBitmapAVX2(n int, out *byte, places *byte, words *byte, bitmap *byte, base int64, last uint64) int
+
+//go:noescape
+func likeliestAVX2(n int, out *byte, words *byte, tags *byte, slots *byte, buckets uint64, seed uint64, spread uint64, finish uint64, ones uint64, tops uint64, emptyTops uint64)

@@ -3095,3 +3095,66 @@ label76:
 	MOVQ       DX, ret+56(FP)
 	VZEROUPPER
 	RET
+
+// func likeliestAVX2(n int, out *byte, words *byte, tags *byte, slots *byte, buckets uint64, seed uint64, spread uint64, finish uint64, ones uint64, tops uint64, emptyTops uint64)
+// Requires: AVX, BMI, BMI2, CMOV, MMX+
+TEXT ·likeliestAVX2(SB), NOSPLIT, $0-96
+	MOVQ out+8(FP), AX
+	MOVQ words+16(FP), CX
+	MOVQ tags+24(FP), BX
+	MOVQ slots+32(FP), SI
+	MOVQ ones+72(FP), DI
+	MOVQ n+0(FP), R8
+	XORQ R9, R9
+
+label77:
+	MOVQ       (CX)(R9*8), DX
+	XORQ       seed+48(FP), DX
+	MULXQ      spread+56(FP), R11, R10
+	XORQ       R11, R10
+	IMULQ      finish+64(FP), R10
+	MOVL       R10, R11
+	SHRL       $0x18, R11
+	MOVL       $0x00000002, DX
+	CMPL       R11, DX
+	CMOVLCS    DX, R11
+	SHRQ       $0x20, R10
+	IMULQ      buckets+40(FP), R10
+	SHRQ       $0x20, R10
+	MOVQ       (BX)(R10*8), R12
+	IMUL3Q     $0x07, R10, R10
+	MOVL       R11, DX
+	ORL        $0x38, DX
+	SHRXQ      DX, R12, DX
+	ANDL       $0x01, DX
+	SHLQ       $0x37, DX
+	IMULQ      DI, R11
+	XORQ       R12, R11
+	MOVQ       R11, R13
+	SUBQ       DI, R13
+	ANDNQ      R13, R11, R13
+	ANDQ       tops+80(FP), R13
+	ORQ        DX, R13
+	MOVQ       R12, R11
+	SUBQ       DI, R11
+	ANDNQ      R11, R12, R11
+	ANDQ       emptyTops+88(FP), R11
+	ORQ        R13, R11
+	TZCNTQ     R11, R11
+	SBBQ       DX, DX
+	SHRQ       $0x03, R11
+	ADDQ       R10, R11
+	ORQ        DX, R11
+	LEAQ       (R11)(R11*2), R11
+	PREFETCHT0 4(SI)(R11*4)
+	TZCNTQ     R13, R13
+	SBBQ       DX, DX
+	SHRQ       $0x03, R13
+	ADDQ       R10, R13
+	ORQ        DX, R13
+	MOVL       R13, (AX)(R9*4)
+	ADDQ       $0x01, R9
+	CMPQ       R9, R8
+	JB         label77
+	VZEROUPPER
+	RET

@@ -155,3 +155,7 @@ func whereInBloomAVX2(n int, out, places *byte, words, bloom, patterns *byte, sp
 func whereInBitmapAVX2(n int, out, places *byte, words, bitmap *byte, base int64, last uint64) int {
 	panic("no AVX2")
 }
+
+func likeliestAVX2(n int, out, words, tags, slots *byte, buckets, seed, spread, finish, ones, tops, emptyTops uint64) {
+	panic("no AVX2")
+}

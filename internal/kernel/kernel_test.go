@@ -136,6 +136,11 @@ var trials = map[string]trial{
 		bloom := Bloom{randomOf[uint64](r, 64, math.MaxUint64), 10 + r.IntN(40)}
 		return bloom.Where(make([]int32, n), randomWords(r, n))
 	},
+	"tags": func(r *rand.Rand, n int) any {
+		out := make([]int32, n)
+		Tags(randomOf[uint64](r, 1+r.IntN(9), math.MaxUint64>>r.IntN(64))).Likeliest(out, randomWords(r, n), make([]uint32, 1), n%2 == 0)
+		return out
+	},
 	"lookup": func(r *rand.Rand, n int) any {
 		out := make([]int32, n)
 		Lookup(out, randomWords(r, n), -100, randomOf[int32](r, 300, 1000))

@@ -178,14 +178,21 @@ func (b *indexBuilder) buildHashed() {
 
 // linkSlots links rows, and adds to overflow those whose search comes to the bucket end.
 func (b *indexBuilder) linkSlots(h *hashed, end int, rows, overflow []int32) []int32 {
-	h.touch(b.words, rows)
-	var met uint32
-	for _, row := range rows {
-		if head := h.claim(b.words[row], end); head != nil {
-			met |= *head
-			b.push(head, row)
-		} else {
-			overflow = append(overflow, row)
+	var (
+		words   [fetchedRows]int64
+		scratch [fetchedRows]int32
+		met     uint32
+	)
+	for some := range slices.Chunk(rows, fetchedRows) {
+		kernel.Gather(words[:], b.words, some)
+		h.fetch(words[:len(some)], scratch[:])
+		for i, row := range some {
+			if head := h.claim(words[i], end); head != nil {
+				met |= *head
+				b.push(head, row)
+			} else {
+				overflow = append(overflow, row)
+			}
 		}
 	}
 	b.noteRepeats(met != 0)

@@ -1,31 +1,27 @@
 package keys
 
 import (
-	"math/bits"
-
 	"github.com/minisql/minisql/internal/kernel"
 	"github.com/minisql/minisql/internal/memory"
 )
 
-// A hashed shape is buckets of seven slots. Each bucket has a word of tags, kept apart: a byte
-// of each slot's hash, and a byte whose bits say which hashes found the bucket full and went on
-// to the next. The tags take two bytes a key, so they stay in cache when the slots cannot. They
-// turn away 97% of absent words, and lead to the right slot at once for as many of the others.
+// A hashed shape is buckets of slots, whose tags are kept apart. The tags take two bytes a key,
+// so they stay in cache when the slots cannot. They turn away about 97% of absent words, and
+// lead as many of the others straight to their slot.
 type hashed struct {
-	tags  []uint64
-	slots []uint32 // each is a word's two halves, and its number plus one
+	tags  kernel.Tags
+	slots []uint32
 }
 
-const (
-	bucketSlots = 7
-	slotLength  = 3
-	everyTag    = 0x0001010101010101
-)
+// A slot is a word's two halves, and its number plus one.
+type slot [kernel.SlotLength]uint32
+
+func (s *slot) word() int64 { return int64(s[0]) | int64(s[1])<<32 }
 
 func newHashed(keys int, account *memory.Account) *hashed {
 	// A table that stays in cache can afford to be emptier.
 	buckets := max(keys/4, min(keys/2, 1024)) + 1
-	return &hashed{memory.Make[uint64](account, buckets), memory.Scratch[uint32](account, buckets*bucketSlots*slotLength)}
+	return &hashed{memory.Make[uint64](account, buckets), memory.Scratch[uint32](account, buckets*kernel.BucketSlots*kernel.SlotLength)}
 }
 
 func (h *hashed) free(account *memory.Account) {
@@ -35,66 +31,36 @@ func (h *hashed) free(account *memory.Account) {
 
 func (h *hashed) isFull(keys int) bool { return keys > 5*len(h.tags) }
 
-// home returns a word's first bucket of so many, and its tag.
-func home(word int64, buckets int) (bucket int, tag uint64) {
-	high, low := bits.Mul64(uint64(word)^0x2545f4914f6cdd1d, 0x9e3779b97f4a7c15)
-	hash := (high ^ low) * 0xbf58476d1ce4e5b9
-	return int(hash >> 32 * uint64(buckets) >> 32), max(hash>>24&0xff, 2)
-}
-
-// matching sets the top bit of each byte of tags that is tag. Above the first, it may also set
-// that of a byte that is one off, which is never an empty slot's as long as tag is at least 2.
-func matching(tags, tag uint64) uint64 {
-	differences := tags ^ tag*everyTag
-	return (differences - everyTag) &^ differences & (everyTag << 7)
-}
-
-func overflowBit(tag uint64) uint64 { return 1 << 56 << (tag & 7) }
-
-func (h *hashed) slot(number int) *[slotLength]uint32 {
-	return (*[slotLength]uint32)(h.slots[slotLength*number:])
-}
-
-func wordOf(slot *[slotLength]uint32) int64 { return int64(slot[0]) | int64(slot[1])<<32 }
+func (h *hashed) slot(place int) *slot { return (*slot)(h.slots[kernel.SlotLength*place:]) }
 
 // locate sets out to each word's first bucket.
 func (h *hashed) locate(out []int32, words []int64) {
 	out = out[:len(words)]
 	for i, word := range words {
-		bucket, _ := home(word, len(h.tags))
+		bucket, _ := h.tags.Home(word)
 		out[i] = int32(bucket)
 	}
 }
 
-// touch brings the buckets of some rows into cache, with the misses overlapping.
-//
-//go:noinline
-func (h *hashed) touch(words []int64, rows []int32) (sum uint64) {
+// fetchedRows is how many slots to fetch at a time: few enough to stay in the first cache.
+const fetchedRows = 256
+
+// fetch starts to bring into cache the slots that some words are about to claim.
+func (h *hashed) fetch(words []int64, scratch []int32) {
 	const fitsSecondCache = 4096
-	for i := 0; i < len(rows) && len(h.tags) > fitsSecondCache; i++ {
-		bucket, _ := home(words[rows[i]], len(h.tags))
-		sum += h.tags[bucket] + uint64(h.slots[bucket*bucketSlots*slotLength]+h.slots[(bucket+1)*bucketSlots*slotLength-1])
+	if len(h.tags) > fitsSecondCache {
+		h.tags.Likeliest(scratch, words, h.slots, true)
 	}
-	return sum
 }
 
-// find works in passes without branches, so that cache misses overlap.
-func (h *hashed) find(out []int32, words []int64, scratch []int32) {
-	h.likeliestSlots(out, words)
-	doubtful := h.readSlots(out, words, kernel.WhereSign(scratch, out, false))
-	for _, row := range doubtful {
+func (h *hashed) find(out []int32, words []int64, scratch []int32) { h.seek(out, words, scratch, false) }
+
+// seek is find, which also fetches the slots for absent words if they are to be inserted.
+// It works in passes without branches, so that cache misses overlap.
+func (h *hashed) seek(out []int32, words []int64, scratch []int32, inserting bool) {
+	h.tags.Likeliest(out, words, h.slots, inserting)
+	for _, row := range h.readSlots(out, words, kernel.WhereSign(scratch, out, false)) {
 		out[row] = h.lookup(words[row])
-	}
-}
-
-// likeliestSlots sets out to a slot that is in use and may hold each word, or to None if no slot does.
-func (h *hashed) likeliestSlots(out []int32, words []int64) {
-	out, all := out[:len(words)], h.tags
-	for i, word := range words {
-		bucket, tag := home(word, len(all))
-		tags := all[bucket]
-		matches := matching(tags, tag) | tags&overflowBit(tag)>>8
-		out[i] = int32(bucket*bucketSlots+bits.TrailingZeros64(matches)/8) | -int32(kernel.Bit(matches == 0))
 	}
 }
 
@@ -102,31 +68,33 @@ func (h *hashed) likeliestSlots(out []int32, words []int64) {
 func (h *hashed) readSlots(out []int32, words []int64, rows []int32) []int32 {
 	n, local := 0, *h
 	for _, row := range rows {
-		slot := local.slot(int(out[row]))
-		out[row], rows[n] = int32(slot[2])-1, row
-		n += kernel.Bit(wordOf(slot) != words[row])
+		s := local.slot(int(out[row]))
+		out[row], rows[n] = int32(s[2])-1, row
+		n += kernel.Bit(s.word() != words[row])
 	}
 	return rows[:n]
 }
 
 // lookup returns one word's number, or None.
 func (h *hashed) lookup(word int64) int32 {
-	bucket, tag := home(word, len(h.tags))
+	bucket, tag := h.tags.Home(word)
 	for {
-		if slot := h.search(bucket, tag, word); slot != nil {
-			return int32(slot[2]) - 1
+		if s := h.search(bucket, h.tags.Matching(bucket, tag), word); s != nil {
+			return int32(s[2]) - 1
 		}
-		if h.tags[bucket]&overflowBit(tag) == 0 {
+		if h.tags[bucket]&kernel.OverflowBit(tag) == 0 {
 			return None
 		}
-		bucket = (bucket + 1) % len(h.tags)
+		bucket = h.after(bucket)
 	}
 }
 
-func (h *hashed) search(bucket int, tag uint64, word int64) *[slotLength]uint32 {
-	for matches := matching(h.tags[bucket], tag); matches != 0; matches &= matches - 1 {
-		if slot := h.slot(bucket*bucketSlots + bits.TrailingZeros64(matches)/8); wordOf(slot) == word {
-			return slot
+func (h *hashed) after(bucket int) int { return (bucket + 1) * kernel.Bit(bucket+1 < len(h.tags)) }
+
+func (h *hashed) search(bucket int, matches uint64, word int64) *slot {
+	for ; matches != 0; matches &= matches - 1 {
+		if s := h.slot(bucket*kernel.BucketSlots + kernel.FirstSlot(matches)); s.word() == word {
+			return s
 		}
 	}
 	return nil
@@ -138,23 +106,18 @@ const anywhere = -1
 // claim returns the cell for a word's number plus one, which is zero if the word is new.
 // It returns nil if the search comes to the bucket end, which is another worker's.
 func (h *hashed) claim(word int64, end int) *uint32 {
-	bucket, tag := home(word, len(h.tags))
-	for {
-		if slot := h.search(bucket, tag, word); slot != nil {
-			return &slot[2]
+	for bucket, tag := h.tags.Home(word); ; bucket = h.after(bucket) {
+		if s := h.search(bucket, h.tags.Matching(bucket, tag), word); s != nil {
+			return &s[2]
 		}
-		tags := &h.tags[bucket]
-		if used := (bits.Len64(*tags) + 7) / 8; used < bucketSlots {
-			*tags |= tag << (8 * used & 63)
-			slot := h.slot(bucket*bucketSlots + used)
-			slot[0], slot[1], slot[2] = uint32(word), uint32(word>>32), 0
-			return &slot[2]
+		if empty := h.tags.Matching(bucket, 0); empty != 0 {
+			h.tags[bucket] |= empty & -empty >> 7 * tag
+			s := h.slot(bucket*kernel.BucketSlots + kernel.FirstSlot(empty))
+			s[0], s[1], s[2] = uint32(word), uint32(word>>32), 0
+			return &s[2]
 		}
-		*tags |= overflowBit(tag)
-		if bucket++; bucket == end {
+		if h.tags[bucket] |= kernel.OverflowBit(tag); bucket+1 == end {
 			return nil
-		} else if bucket == len(h.tags) {
-			bucket = 0
 		}
 	}
 }

@@ -45,6 +45,9 @@ func (t *Table) Len() int { return len(t.words) }
 // Keys returns the keys, each in the row that is its number.
 func (t *Table) Keys() *vector.Batch { return t.keys.Batch() }
 
+// IsHashed reports whether finding a key takes a hash table.
+func (t *Table) IsHashed() bool { return t.hashed != nil }
+
 // IsAscending reports whether every key so far has been no less than the one before.
 func (t *Table) IsAscending() bool { return t.array == nil && t.hashed == nil }
 
@@ -136,7 +139,11 @@ func (t *Table) reshape(keys int) {
 		return
 	}
 	t.hashed = newHashed(keys, t.account)
+	var scratch [fetchedRows]int32
 	for number, word := range t.words {
+		if number%fetchedRows == 0 {
+			t.hashed.fetch(t.words[number:min(t.Len(), number+fetchedRows)], scratch[:])
+		}
 		for t.claim(word, number) != number {
 			word++ // two keys have one hash: see resolve
 		}
@@ -178,7 +185,7 @@ func (t *Table) number(words []int64, s *Scratch) []int32 {
 	if t.array != nil {
 		t.array.find(s.numbers, words, s.rows)
 	} else {
-		t.hashed.find(s.numbers, words, s.rows)
+		t.hashed.seek(s.numbers, words, s.rows, true)
 	}
 	if !kernel.AnyNegative(s.numbers) {
 		return nil
@@ -187,9 +194,6 @@ func (t *Table) number(words []int64, s *Scratch) []int32 {
 	known, count := t.Len(), t.Len()
 	if t.hashed != nil && t.hashed.isFull(known+len(absent)) {
 		t.reshape(2 * (known + len(absent)))
-	}
-	if t.hashed != nil {
-		t.hashed.touch(words, absent)
 	}
 	fresh := absent[:0]
 	for _, row := range absent {

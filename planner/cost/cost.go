@@ -116,7 +116,7 @@ func Sort(rows, kept, weight float64, keys int) float64 {
 
 // Aggregate is the cost of sorting rows into groups and updating each group's calls.
 func Aggregate(rows, groups, keyWeight float64, calls int) float64 {
-	perRow := keyWeight*(1.5+6*missRate(groups)) + float64(calls)
-	perGroup := 2 * (keyWeight + float64(calls))
+	perRow := keyWeight*(1.5+12*missRate(groups)) + float64(calls)*(1+3*missRate(groups))
+	perGroup := (4 + 8*missRate(groups)) * (keyWeight + float64(calls))
 	return (rows*perRow+groups*perGroup)*nanosecond + groups*wordBytes*(keyWeight+float64(calls))
 }

@@ -23,6 +23,7 @@ func main() {
 	conversions()
 	masks()
 	selections()
+	likeliest()
 	Generate()
 	if err := os.WriteFile("../avx2_other.go", []byte(absent.String()), 0o644); err != nil {
 		log.Fatal(err)

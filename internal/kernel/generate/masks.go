@@ -184,14 +184,13 @@ func selections() {
 	selection("whereInBloom", "words, bloom, patterns *byte, spread uint64, toDigest, toPlace uint", func() func(row) reg.GPVirtual {
 		words, bloom, patterns := argument("words"), argument("bloom"), argument("patterns")
 		toDigest, toPlace := argument("toDigest"), argument("toPlace")
-		spread, _ := Param("spread").Resolve() // left in memory, for want of registers
 		return func(r row) reg.GPVirtual {
 			bits := zeroed()
 			prefetch(r, words, 8)
 			for ahead := 7; ahead >= 0; ahead-- {
 				digest, word := GP64(), GP64()
 				MOVQ(r.plus(ahead).of(words, 8), digest)
-				IMULQ(spread.Addr, digest)
+				IMULQ(inMemory("spread"), digest)
 				SHRXQ(toDigest, digest, digest)
 				SHRXQ(toPlace, digest, word)
 				MOVQ(row{index: word}.of(bloom, 8), word)
