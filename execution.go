@@ -18,6 +18,7 @@ type execution struct {
 	ctx        context.Context
 	db         *DB
 	session    *Session
+	started    time.Time
 	text       string
 	sink       sink
 	parameters []types.Value
@@ -37,7 +38,7 @@ type execution struct {
 // execute runs a statement whose work is body, and records it in sys.queries.
 func (s *Session) execute(ctx context.Context, text string, sink sink, body func(*execution) error) (Result, error) {
 	started, trace := time.Now(), traceOf(ctx)
-	x := &execution{db: s.db, session: s, text: text, sink: sink, hooks: hook.From(ctx), progress: trace.Progress, schema: *s.schema.Load()}
+	x := &execution{db: s.db, session: s, text: text, started: started, sink: sink, hooks: hook.From(ctx), progress: trace.Progress, schema: *s.schema.Load()}
 	err := x.perform(ctx, body)
 	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
 		err = ErrClosed

@@ -1,7 +1,9 @@
 package minisql
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/minisql/minisql/catalog/system"
 	"github.com/minisql/minisql/catalog/table"
@@ -74,7 +76,9 @@ func (x *execution) plan(q *logical.Query, request planner.Request) (*physical.P
 		return nil, err
 	}
 	request.Engine = x.engineFor(q)
-	return planner.PlanWith(q, x.settings, request)
+	plan, err := planner.PlanWith(q, x.settings, request)
+	x.result.Stats.Planning = cmp.Or(x.result.Stats.Planning, time.Since(x.started))
+	return plan, err
 }
 
 // run is the one place where a plan runs. With analyze it also measures times and hot keys.

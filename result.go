@@ -32,6 +32,7 @@ type Stats struct {
 
 	// Planned says that the statement had a plan, which the next fields describe.
 	Planned        bool
+	Planning       time.Duration // the part of Elapsed before the plan was ready, in which files are read too
 	EstimatedCost  float64
 	EstimatedBytes float64
 	Joins          []Join // as they really ran, if they did

@@ -94,11 +94,11 @@ func (b *bench) planWideJoins(db *engine.Minisql) error {
 		for table := 1; table < tables; table++ {
 			fmt.Fprintf(&query, " JOIN demo.events t%[1]d ON t%[1]d.event_id = t%[2]d.account_id + %[1]d", table, shape.parent(table))
 		}
-		runs, err := b.repeat(func() error { return db.Exec(query.String()) })
+		planned, err := b.planningTime(db, query.String())
 		if err != nil {
 			return fmt.Errorf("%s: %w", shape.name, err)
 		}
-		report.add(shape.name, milliseconds(runs.warm()))
+		report.add(shape.name, milliseconds(planned))
 	}
-	return b.print("EXPLAIN of 64 tables", report)
+	return b.print("Planning 64 tables", report)
 }

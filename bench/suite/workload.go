@@ -82,7 +82,6 @@ func (b *bench) explain(w workload, ours *engine.Minisql) {
 }
 
 // reportPlans sets each query's estimated bytes beside its real ones, and times its planning.
-// That is the time of a plain EXPLAIN, and so includes parsing and writing the plan out.
 func (b *bench) reportPlans(w workload, ours *engine.Minisql) error {
 	report := newTable("query", "planning", "estimated", "shuffled", "off by", "busiest node")
 	var planning []time.Duration
@@ -92,15 +91,15 @@ func (b *bench) reportPlans(w workload, ours *engine.Minisql) error {
 		if err != nil {
 			continue // the race has said why
 		}
-		explaining, err := b.repeat(func() error { return ours.Exec("EXPLAIN " + q.sql) })
+		planned, err := b.planningTime(ours, "EXPLAIN "+q.sql)
 		if err != nil {
 			b.fail("EXPLAIN "+q.name, err)
 			continue
 		}
 		guess, actual := stats.EstimatedBytes, float64(stats.ShuffledBytes)
 		offBy := max(guess, actual, 1) / max(min(guess, actual), 1)
-		report.add(q.name, milliseconds(explaining.warm()), size(guess), size(actual), times(offBy), size(stats.BusiestNodeBytes))
-		planning, errors = append(planning, explaining.warm()), append(errors, offBy)
+		report.add(q.name, milliseconds(planned), size(guess), size(actual), times(offBy), size(stats.BusiestNodeBytes))
+		planning, errors = append(planning, planned), append(errors, offBy)
 		estimated, shuffled = append(estimated, guess), append(shuffled, actual)
 	}
 	if len(planning) == 0 {
@@ -114,4 +113,15 @@ func (b *bench) reportPlans(w workload, ours *engine.Minisql) error {
 		return nil
 	}
 	return b.print(w.title+": plans and bytes", report)
+}
+
+// planningTime returns how long a script's last statement takes to bind, rewrite and plan, once warm.
+func (b *bench) planningTime(db *engine.Minisql, script string) (time.Duration, error) {
+	var planning timings
+	_, err := b.repeat(func() error {
+		stats, err := db.Stats(script)
+		planning = append(planning, stats.Planning)
+		return err
+	})
+	return planning.warm(), err
 }

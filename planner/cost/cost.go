@@ -96,8 +96,8 @@ func HashJoin(probeRows, buildRows, buildWeight float64, keys int) Join {
 
 // MergeJoin is the cost of merging two sorted inputs, one of which is held in memory.
 func MergeJoin(probeRows, buildRows, buildWeight float64, keys int) Join {
-	compare := float64(keys) * nanosecond
-	return Join{Probe: probeRows * compare, Build: buildRows * (compare + wordBytes*buildWeight)}
+	compare := 8 * float64(keys) * nanosecond
+	return Join{Probe: probeRows * compare, Build: buildRows * (compare + (5+4*buildWeight)*nanosecond + wordBytes*buildWeight)}
 }
 
 // NestedLoopJoin is the cost of testing every pair of rows.
