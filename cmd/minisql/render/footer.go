@@ -36,13 +36,23 @@ func traffic(stats minisql.Stats) string {
 	if !stats.Measured {
 		return "estimated shuffle " + estimate
 	}
-	if b := stats.Backend; b != nil && b.Total() == minisql.Unknown {
-		return fmt.Sprintf("%s moved an unknown amount (estimated %s)", b.Engine, estimate)
-	} else if b != nil {
-		return fmt.Sprintf("%s moved %s (estimated %s): %s shuffled, %s broadcast to %s", b.Engine, human.Bytes(float64(b.Total())), estimate,
-			human.Bytes(float64(b.ShuffleBytes)), human.Bytes(float64(b.BroadcastBytes)), human.Count(float64(b.Receivers), "node"))
+	if stats.Backend != nil {
+		return backendTraffic(stats.Backend, estimate)
 	}
 	return fmt.Sprintf("shuffled %s (estimated %s)", human.Bytes(float64(stats.ShuffledBytes)), estimate)
+}
+
+// backendTraffic says "up to" of a total with broadcasts, whose size includes memory that they leave unused.
+func backendTraffic(b *minisql.BackendTraffic, estimate string) string {
+	shuffled, total := human.Bytes(float64(b.ShuffleBytes)), human.Bytes(float64(b.Total()))
+	switch b.BroadcastBytes {
+	case minisql.Unknown:
+		return fmt.Sprintf("%s moved an unknown amount (estimated %s)", b.Engine, estimate)
+	case 0:
+		return fmt.Sprintf("%s shuffled %s (estimated %s)", b.Engine, shuffled, estimate)
+	}
+	return fmt.Sprintf("%s moved up to %s (estimated %s): %s shuffled, %s broadcast to %s",
+		b.Engine, total, estimate, shuffled, human.Bytes(float64(b.BroadcastBytes)), human.Count(float64(b.Receivers), "node"))
 }
 
 // strategies gives "broadcast join", or "2 broadcast, 1 colocated joins".
