@@ -22,8 +22,8 @@ import (
 
 // A trial is one run of a query under EXPLAIN COMPARE.
 type trial struct {
-	join     int // whose strategy was forced; 0 for the plan as chosen
-	strategy string
+	join     int    // whose strategy was forced; 0 for the plan as chosen
+	strategy string // as planned
 	plan     *physical.Plan
 	profile  *physical.Profile // nil if the run ran out of memory
 	elapsed  time.Duration
@@ -97,6 +97,16 @@ func (x *execution) try(t *trial) error {
 	return err
 }
 
+// ran names the strategy by which the trial's join really ran.
+func (t *trial) ran() string {
+	if joins := t.plan.Joins(); t.join > 0 || len(joins) == 1 {
+		if strategy, _ := t.profile.Method(joins[max(t.join, 1)-1]); strategy != t.strategy && strategy != "unknown" {
+			return fmt.Sprintf("%s (planned as %s)", strategy, t.strategy)
+		}
+	}
+	return t.strategy
+}
+
 var trialColumns = []table.Column{
 	{Name: "join_no", Type: types.BigInt}, {Name: "strategy", Type: types.Varchar}, {Name: "chosen", Type: types.Boolean},
 	{Name: "estimated_cost", Type: types.Double}, {Name: "estimated_bytes", Type: types.BigInt},
@@ -112,7 +122,7 @@ func (t *trial) row() []types.Value {
 		number = null
 	}
 	row := []types.Value{
-		number, types.FromString(t.strategy), types.FromBool(t.join == 0),
+		number, types.FromString(t.ran()), types.FromBool(t.join == 0),
 		types.FromFloat(math.Round(t.plan.Root.Info().Estimate.Cost)), wholeBytes(t.plan.EstimatedBytes()),
 	}
 	if t.profile == nil {
@@ -151,13 +161,14 @@ func verdict(chosen *trial, others []*trial) string {
 	agreement := fmt.Sprintf("the answers of all %d runs agree", len(ran)+1)
 	if i := slices.IndexFunc(ran, func(t *trial) bool { return !t.answer.Agrees(&chosen.answer) }); i >= 0 {
 		agreement = fmt.Sprintf("the answer differs when join %d is %s, as it may if the query uses random(), "+
-			"or a LIMIT or window whose order has ties", ran[i].join, ran[i].strategy)
+			"an aggregate that depends on row order, such as string_agg or any_value, or a LIMIT or window whose order has ties",
+			ran[i].join, ran[i].ran())
 	}
 	burden := func(t *trial) int64 { return t.profile.ShuffledBytes() + t.profile.BusiestNodeBytes() }
 	rival := slices.MinFunc(ran, func(a, b *trial) int { return cmp.Compare(burden(a), burden(b)) })
-	ours, theirs := chosen.strategy, rival.strategy
+	ours, theirs := chosen.ran(), rival.ran()
 	if len(chosen.plan.Joins()) > 1 {
-		ours, theirs = "the chosen plan", fmt.Sprintf("with join %d %s", rival.join, rival.strategy)
+		ours, theirs = "the chosen plan", fmt.Sprintf("with join %d %s", rival.join, rival.ran())
 	}
 	return fmt.Sprintf("%s; %s moved %s %s", agreement, ours, margin(chosen.profile.ShuffledBytes(), rival.profile.ShuffledBytes()), theirs)
 }

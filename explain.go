@@ -1,6 +1,7 @@
 package minisql
 
 import (
+	"encoding/json"
 	"strings"
 
 	"github.com/minisql/minisql/internal/vector"
@@ -18,6 +19,9 @@ func (x *execution) explain(s *ast.Explain) error {
 	}
 	x.remember(s.Query)
 	if s.Mode == ast.ExplainLogical {
+		if x.result.Plan, err = json.Marshal(logical.Outline(q)); err != nil {
+			return err
+		}
 		return x.sendLines("plan", logical.Format(q))
 	}
 	plan, err := x.plan(q, planner.Request{})

@@ -10,6 +10,33 @@ import (
 const threeTables = `SELECT n_name, sum(o_totalprice) FROM tpch_sf0_01.orders
 	JOIN tpch_sf0_01.customer ON c_custkey = o_custkey JOIN tpch_sf0_01.nation ON n_nationkey = c_nationkey GROUP BY n_name`
 
+const bigAndSmall = `CREATE TABLE big AS SELECT i id, hash(i) % 1000 k, hash(i, 1) % 50 k2, 'n' || i s FROM generate_series(1, 50000) g(i);
+	CREATE TABLE sm AS SELECT i - 1 k, i % 50 k2, 'name' || i nm FROM generate_series(1, 1000) g(i);`
+
+func TestExplainSaysWhatIsSo(t *testing.T) {
+	t.Parallel()
+	db := newCluster(t)
+	statsOf(t, db, bigAndSmall)
+	const join = " * FROM big JOIN sm USING (k)"
+	for _, test := range []struct{ script, says, omits string }{
+		{"SET broadcast_threshold = 500; EXPLAIN SELECT" + join + " WHERE id < 4", `"estimated_rows_before_filters":1000`, "nested-loop join"},
+		{"EXPLAIN SELECT" + join + " WHERE id < 4", "estimated 1,000 rows before runtime filters", "later joins"},
+		{"SET broadcast_factor = 0; EXPLAIN SELECT /*+ BROADCAST(sm) */" + join + " WHERE nm = 'name1'", "1 row < broadcast_threshold", "1 rows"},
+		{"SET broadcast_factor = 99; EXPLAIN SELECT /*+ BROADCAST(sm) */" + join + " WHERE id < 4", "10,000,000; as asked", "later joins"},
+		{"SET broadcast_factor = 0.1; EXPLAIN SELECT" + join + " WHERE s IN ('n1', 'n2')", "rows < broadcast_threshold", "later joins"},
+		{"EXPLAIN SELECT" + join, "nodes > about ", "before runtime filters"},
+		{"SET enable_broadcast_join = false; EXPLAIN SELECT" + join, "hash-distributed (merge)", "(nested-loop)"},
+		{"EXPLAIN LOGICAL SELECT" + join, `{"operator":"Scan","subject":"sm`, "estimated"},
+		{"SET broadcast_memory_limit = '1kB'; EXPLAIN COMPARE SELECT" + join, "1|hash-distributed (planned as broadcast)|true", "; broadcast moved"},
+		{"SET nodes = 200; EXPLAIN ANALYZE SELECT /*+ SHUFFLE(b) */ * FROM sm JOIN sm b USING (k)", "rows per node", "hot key"},
+	} {
+		lines, result := output(t.Context(), db.NewSession(), test.script)
+		if all := fmt.Sprint(lines, result.Notices, string(result.Plan)); !strings.Contains(all, test.says) || strings.Contains(all, test.omits) {
+			t.Errorf("%s\nshould say %q and not %q:\n%s", test.script, test.says, test.omits, strings.Join(lines, "\n"))
+		}
+	}
+}
+
 func TestEveryPlanFitsAHundredColumns(t *testing.T) {
 	t.Parallel()
 	session, name := newCluster(t).NewSession(), strings.Repeat("long_", 30)

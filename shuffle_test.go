@@ -97,6 +97,27 @@ func TestEstimatedBytesOfUnfilteredJoins(t *testing.T) {
 	}
 }
 
+func TestEstimatedBytesOfUnevenTextAndSeveralKeys(t *testing.T) {
+	t.Parallel()
+	session := newCluster(t).NewSession()
+	expectEstimate := func(script string) {
+		stats := execute(t, session, script).Stats
+		expectNear(t, script+": the estimate", stats.EstimatedBytes, float64(stats.ShuffledBytes), 0.1)
+	}
+	for _, rows := range []int{3000, 20000, 200000} {
+		for _, text := range []string{
+			fmt.Sprintf("repeat('x', (i * 200 / %d)::int) || i", rows),
+			"CASE WHEN i % 997 = 0 THEN repeat(md5(i::text), 300) ELSE 'a' END",
+			"CASE WHEN i BETWEEN 100 AND 200 THEN repeat(md5(i::text), 300) ELSE 'a' END",
+			"CASE WHEN i % 997 = 0 THEN repeat(md5(i::text), 300) ELSE 'a' || i END",
+		} {
+			expectEstimate(fmt.Sprintf(`CREATE OR REPLACE TABLE a AS SELECT i k, %s v FROM generate_series(1, %d) g(i);
+				SELECT /*+ SHUFFLE(b) */ * FROM a JOIN a b USING (k)`, text, rows))
+		}
+	}
+	expectEstimate(bigAndSmall + "SELECT * FROM big JOIN sm USING (k, k2)")
+}
+
 // A pipe carries frames through the operating system, and counts what comes out.
 type pipe struct {
 	mutex       sync.Mutex

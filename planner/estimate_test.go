@@ -2,6 +2,8 @@ package planner_test
 
 import (
 	"fmt"
+	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/minisql/minisql/catalog/table"
@@ -69,5 +71,43 @@ func TestInjectedStatisticsAreBelieved(t *testing.T) {
 	}
 	if rows := c.plan("SELECT * FROM a WHERE v = 1").Root.Info().Estimate.Rows; !within(1.01, rows, 1e8) {
 		t.Errorf("estimated %g rows for one value in 50", rows)
+	}
+}
+
+func TestWhatIfConditionsAgree(t *testing.T) {
+	c := newCluster(t, 8)
+	c.create("empty", random, 0, "i AS k, 'n' || i AS n")
+	c.create("grown", random, 1000, "i - 1 AS k, i % 50 AS kind")
+	for name, t := range c.tables {
+		c.tables[name] = t.WithInjectedRows(1e9)
+	}
+	for from, want := range map[string]float64{
+		"empty WHERE n = 'x'": 5e6, "empty WHERE n IS NULL": 5e6, "empty WHERE k IN (1, 2)": 1e7, "empty WHERE k < 100": 1e9 / 3,
+		"grown WHERE k = 5": 1, "grown WHERE k = 5 OR k = 7": 2, "grown WHERE k < 500": 500, "grown WHERE 500 > k": 500, "grown WHERE k > 5000": 1e9,
+		"grown WHERE k % 2 = 0": 5e8, "grown WHERE kind = 5": 2e7, "grown WHERE kind < 25": 5e8,
+	} {
+		if rows := c.plan("SELECT * FROM " + from).Root.Info().Estimate.Rows; !within(1.1, rows, want) {
+			t.Errorf("%s: estimated %g rows, want %g", from, rows, want)
+		}
+	}
+}
+
+func TestEstimatingTakesLittleMemory(t *testing.T) {
+	c := newCluster(t, 8)
+	c.create("a", random, 5000, "i")
+	const long = "repeat('x', 1000000) || i"
+	for _, sql := range []string{
+		"SELECT sum(length(" + long + ")) FROM range(500) g(i)",
+		"SELECT * FROM a WHERE " + long + " LIKE '%7'",
+		"SELECT * FROM a JOIN range(500) g(j) ON " + long + " > j::text",
+		"SELECT DISTINCT s FROM (SELECT " + long + " AS s FROM a UNION ALL SELECT 'y') u",
+		"SELECT DISTINCT s || i FROM a, (VALUES ('" + strings.Repeat("x", 1e6) + "'), ('y')) v(s)",
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		c.plan(sql)
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 200e6 {
+			t.Errorf("%.80s: planning allocated %d bytes", sql, after.TotalAlloc-before.TotalAlloc)
+		}
 	}
 }

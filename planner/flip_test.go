@@ -60,7 +60,7 @@ func TestFlipPointsAreExactForTwoTables(t *testing.T) {
 			}
 			seen[f.Option+f.Relation]++
 			short, past := eitherSide(f)
-			if f.Option == "nodes" && !fixesWidths { // other nodes hold other chunks, which pack a little differently
+			if f.Approximate && !fixesWidths { // other nodes hold other chunks, which pack a little differently
 				margin := (past - short) * math.Round(f.Bound/20)
 				short, past = short-margin, min(past+margin, options.MaxNodes)
 			}

@@ -21,6 +21,7 @@ func shop(t testing.TB) *cluster {
 	c.create("placed", hashedOn(2), 60000, facts)
 	c.create("few", random, 100, "i AS id, hash(i) AS payload")
 	c.create("copied", replicated, 100, "i AS id, hash(i) AS payload")
+	c.create("everywhere", replicated, 1000, "i AS id")
 	c.create("many", random, 20000, "i AS id, i % 100 + 1 AS small, hash(i) AS payload, hash(-i) AS more")
 	c.create("sharded", hashedOn(0), 20000, "i AS id, hash(i) AS payload")
 	return c
@@ -52,6 +53,9 @@ func TestEachStrategyIsChosenWhereItShouldBe(t *testing.T) {
 		{"SELECT * FROM few a JOIN few b USING (id)", "slice_target=101", "remote", 2},
 		{"SELECT * FROM few a JOIN few b USING (id)", "slice_target=100", "hash-distributed", 2},
 		{"SELECT * FROM facts JOIN copied ON small = copied.id", "", "reference", 0},
+		{"SELECT * FROM everywhere a JOIN everywhere b USING (id)", "", "reference", 0},
+		{"SELECT count(*) FROM everywhere a JOIN everywhere b USING (id)", "", "reference", 0},
+		{"SELECT /*+ SHUFFLE(a) */ * FROM everywhere a JOIN everywhere b USING (id)", "", "hash-distributed", 2},
 		{"SELECT * FROM copied LEFT JOIN facts ON small = copied.id", "", "hash-distributed", 2},
 		{"SELECT * FROM placed JOIN sharded ON large = sharded.id", "", "colocated", 0},
 		{"SELECT * FROM placed JOIN many ON large = many.id", "", "hash-distributed", 1},

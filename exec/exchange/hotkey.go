@@ -1,6 +1,8 @@
 package exchange
 
 import (
+	"math"
+
 	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/internal/vector"
 	"github.com/minisql/minisql/planner/physical"
@@ -49,8 +51,9 @@ func rowOf(b *vector.Batch, row int) []types.Value {
 }
 
 // reportHotKey names the commonest key, if it alone is at least half of a node's fair share.
+// On many nodes that is few sampled rows, so the count must pass it by more than chance could.
 func reportHotKey(measured *physical.Measured, senders []*sender) {
-	const fewestRows = 100
+	const fewestRows, deviations = 100, 3
 	rows, counts, hottest := 0, map[uint64]int{}, candidate{}
 	for _, e := range senders {
 		rows += e.sample.rows
@@ -60,7 +63,8 @@ func reportHotKey(measured *physical.Measured, senders []*sender) {
 			}
 		}
 	}
-	if share := float64(hottest.counts) / float64(rows); rows >= fewestRows && share*float64(len(measured.BytesByNode)) >= 0.5 {
-		measured.HotKey, measured.HotShare = hottest.key, share
+	count, fairShare := float64(hottest.counts), float64(rows)/float64(len(measured.BytesByNode))
+	if rows >= fewestRows && count-deviations*math.Sqrt(count) >= fairShare/2 {
+		measured.HotKey, measured.HotShare = hottest.key, count/float64(rows)
 	}
 }

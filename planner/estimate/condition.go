@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/minisql/minisql/internal/eval"
 	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/types"
 )
 
 // Filter estimates the rows of a relation that satisfy some conditions.
@@ -61,8 +61,8 @@ func (e *Estimator) selectivityOf(condition expr.Expr, rows *Relation) float64 {
 		return share
 	}
 	share = guess(condition, rows)
-	if columns, batch := e.drawFor(condition); batch != nil {
-		if passed, err := eval.CompileFilter([]expr.Expr{condition}, columns, nil).Select(batch); err == nil {
+	if columns, batch := e.drawFor(condition); batch != nil && !outgrowsSample(condition, rows) {
+		if passed, ran := e.evaluator.filter(condition, columns, batch); ran {
 			share = weigh(len(passed), batch.Rows, share)
 		}
 	}
@@ -81,15 +81,56 @@ func weigh(passed, sampled int, expected float64) float64 {
 
 // The selectivities of conditions about which nothing is known.
 const (
+	someValue   = 1.0 / 200 // an equality, or IS NULL
 	someRange   = 1.0 / 3
 	somePattern = 0.1
 	someOther   = 0.5
 )
 
-// countsValues reports whether a condition's selectivity follows from a count of distinct values.
-func countsValues(condition expr.Expr) bool {
+// outgrowsSample reports whether injected statistics say more about a condition than real rows could.
+func outgrowsSample(condition expr.Expr, rows *Relation) bool {
 	call, ok := condition.(*expr.Call)
-	return ok && slices.Contains([]string{expr.Equal, expr.NotDistinct, expr.NotEqual, expr.In}, call.Name)
+	if !ok {
+		return false
+	}
+	switch call.Name {
+	case expr.And, expr.Or, expr.Not:
+		return slices.ContainsFunc(call.Args, func(arg expr.Expr) bool { return outgrowsSample(arg, rows) })
+	case expr.Equal, expr.NotDistinct, expr.NotEqual, expr.In:
+		column := operand(call, rows)
+		return column != nil && column.injected
+	case expr.Less, expr.LessEqual, expr.Greater, expr.GreaterEqual:
+		column := operand(call, rows)
+		return column != nil && column.stretched != nil
+	}
+	return false
+}
+
+// operand returns the first column that a comparison takes as it is, or nil.
+func operand(call *expr.Call, rows *Relation) *Column {
+	for _, arg := range call.Args {
+		if column, ok := expr.WithoutWidening(arg).(expr.Column); ok {
+			return rows.Column(column.ID)
+		}
+	}
+	return nil
+}
+
+// rangeShare takes the values of a stretched column to be evenly spread.
+func rangeShare(call *expr.Call, rows *Relation) float64 {
+	column := operand(call, rows)
+	for side, arg := range call.Args {
+		limit, ok := arg.(expr.Constant)
+		if !ok || column == nil || column.stretched == nil || !types.SameWords(limit.Type(), call.Args[1-side].Type()) {
+			continue
+		}
+		below := (float64(limit.Value.Word) - float64(column.stretched.Min)) / (float64(column.stretched.Span()) + 1)
+		if isLess := call.Name == expr.Less || call.Name == expr.LessEqual; isLess != (side == 1) {
+			below = 1 - below
+		}
+		return min(1, max(below, 1/column.domain))
+	}
+	return someRange
 }
 
 // guess estimates a condition from its shape, without running it.
@@ -122,18 +163,23 @@ func guess(condition expr.Expr, rows *Relation) float64 {
 	case expr.IsNotNull:
 		return 1 - nullShare(call.Args[0], rows)
 	case expr.Less, expr.LessEqual, expr.Greater, expr.GreaterEqual:
-		return someRange
+		return rangeShare(call, rows)
 	case expr.Like:
 		return somePattern
 	}
 	return someOther
 }
 
-// mostDistinct returns the most values that any column of e has.
-func mostDistinct(e expr.Expr, rows *Relation) float64 {
+// mostDistinct returns the most values that any column of a comparison has.
+func mostDistinct(call *expr.Call, rows *Relation) float64 {
 	most := 1.0
-	for id := range expr.Reads(e).All() {
-		most = max(most, rows.Column(id).Distinct)
+	for id := range expr.Reads(call).All() {
+		column := rows.Column(id)
+		distinct := column.Distinct
+		if column.assumed || column.injected && operand(call, rows) == nil {
+			distinct = min(distinct, 1/someValue)
+		}
+		most = max(most, distinct)
 	}
 	return most
 }
@@ -141,7 +187,10 @@ func mostDistinct(e expr.Expr, rows *Relation) float64 {
 // nullShare takes e to be NULL when a column that it reads is.
 func nullShare(e expr.Expr, rows *Relation) (share float64) {
 	for id := range expr.Reads(e).All() {
-		share = max(share, rows.Column(id).Nulls)
+		column := rows.Column(id)
+		if share = max(share, column.Nulls); column.mayHaveNulls {
+			share = max(share, someValue)
+		}
 	}
 	return share
 }

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/minisql/minisql/internal/eval"
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/internal/vector"
@@ -47,11 +46,7 @@ func (e *Estimator) drawComputed(value expr.Expr) *vector.Vector {
 	if batch == nil {
 		return nil
 	}
-	values, err := eval.Compile([]expr.Expr{value}, columns, nil).Run(batch)
-	if err != nil {
-		return nil
-	}
-	return values[0]
+	return e.evaluator.compute(value, columns, batch)
 }
 
 // SomeValues returns up to count values that a column may hold, apart from NULL.

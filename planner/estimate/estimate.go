@@ -23,15 +23,19 @@ const maxRows = 1e100
 // Estimator estimates the operators of one query.
 type Estimator struct {
 	nodes         int
+	evaluator     *evaluator
 	origins       []*origin // by column ID
 	sources       int       // how many have been numbered
 	selectivities map[*expr.Call]float64
 	trials        map[*logical.Scan]*trial
 }
 
-// New returns an estimator for a cluster of so many nodes.
-func New(nodes int) *Estimator {
-	return &Estimator{nodes: nodes, selectivities: map[*expr.Call]float64{}, trials: map[*logical.Scan]*trial{}}
+// New returns an estimator for a cluster of so many nodes, and so many bytes of memory.
+func New(nodes int, memoryLimit int64) *Estimator {
+	return &Estimator{
+		nodes: nodes, evaluator: newEvaluator(memoryLimit),
+		selectivities: map[*expr.Call]float64{}, trials: map[*logical.Scan]*trial{},
+	}
 }
 
 // origin is what stays true of a column wherever it goes.
@@ -131,6 +135,18 @@ type Column struct {
 	sampled   float64
 	// fixes is the sources in which a value of the column picks out one row.
 	fixes sources
+	whatIf
+}
+
+// whatIf is what injected statistics leave open about a column.
+type whatIf struct {
+	injected bool
+	// assumed says that nothing is known of its values. Joins take it for a key, but conditions do not.
+	assumed bool
+	// mayHaveNulls says that there are no real rows to show how many are NULL.
+	mayHaveNulls bool
+	// stretched, if set, is the range that it needs for more values than its real one has room for.
+	stretched *vector.Bounds
 }
 
 // sources is a set of source numbers. In a very large query two may share a bit.

@@ -101,12 +101,32 @@ func (e *Estimator) domain(r *Relation, columns []expr.ColumnID) float64 {
 			domain := r.Column(id).domain
 			product, most = min(product*domain, maxRows), max(most, domain)
 		}
-		if e.origins[related[0]].table != nil && product > most {
-			product = max(most, min(product, e.storedCombinations(related)))
+		if stored := e.origins[related[0]].table; stored != nil && product > most {
+			if held := e.storedCombinations(related); !repeatByChance(stored.Statistics.Rows, held, e.possibleCombinations(related)) {
+				product = max(most, min(product, held))
+			}
 		}
 		total = min(total*product, maxRows)
 	})
 	return total
+}
+
+// repeatByChance reports whether rows share their combinations just as often as they would if the columns
+// were independent. The combinations that the rows lack are then as likely as those that they hold.
+func repeatByChance(rows, held, possible float64) bool {
+	const fewestToTell, tolerance = 0.1, 0.3
+	expected, seen := rows/possible, rows/held-1
+	return expected >= fewestToTell && math.Abs(seen-expected) <= tolerance*expected
+}
+
+// possibleCombinations multiplies the distinct counts of some columns of one table.
+func (e *Estimator) possibleCombinations(columns []expr.ColumnID) float64 {
+	product := 1.0
+	for _, id := range columns {
+		o := e.origins[id]
+		product = min(product*max(1, o.table.Statistics.Columns[o.ordinal].Distinct), maxRows)
+	}
+	return product
 }
 
 // bySource visits the columns in lists that have one source each.
@@ -129,11 +149,10 @@ func (e *Estimator) bySource(columns []expr.ColumnID, visit func([]expr.ColumnID
 func (e *Estimator) storedCombinations(columns []expr.ColumnID) float64 {
 	stored := e.origins[columns[0]].table
 	statistics := stored.Statistics
-	ordinals, product, most := make([]int, len(columns)), 1.0, 1.0
+	ordinals, product, most := make([]int, len(columns)), e.possibleCombinations(columns), 1.0
 	for i, id := range columns {
 		ordinals[i] = e.origins[id].ordinal
-		distinct := max(1, statistics.Columns[ordinals[i]].Distinct)
-		product, most = min(product*distinct, maxRows), max(most, distinct)
+		most = max(most, statistics.Columns[ordinals[i]].Distinct)
 	}
 	const cheapToMisjudge = 1000
 	if limit := max(1, min(product, statistics.Rows)); statistics.Injected || limit < cheapToMisjudge || limit < 1.1*most {

@@ -2,6 +2,7 @@ package estimate
 
 import (
 	"fmt"
+	"iter"
 	"runtime"
 	"slices"
 	"sync"
@@ -14,9 +15,6 @@ import (
 
 // Some facts depend on which rows are stored together, which a sample cannot
 // show. They are measured on a few real chunks, once for each version of a table.
-
-// measuredChunks is how many chunks stand for a table.
-const measuredChunks = 4
 
 type measurements struct {
 	sync.Mutex
@@ -67,12 +65,15 @@ func spreadChunks(t *table.Table, count int) []*table.Chunk {
 	return picked
 }
 
-// measure describes a column on a cluster of so many nodes. Only a table whose sample
-// is all of it can be dealt to another number of nodes than it has.
+// measuredChunks returns those that stand for a table: a few, or more if they are short.
+func measuredChunks(t *table.Table) []*table.Chunk {
+	const fewest, most = 4, 64
+	rowsOnNode := max(1, t.Rows()/len(t.Partitions))
+	return spreadChunks(t, min(most, max(fewest, fewest*table.ChunkRows/rowsOnNode)))
+}
+
+// measure describes a column on a cluster of so many nodes.
 func measure(t *table.Table, ordinal, nodes int) measurement {
-	if !isCensus(t) {
-		nodes = len(t.Partitions)
-	}
 	m, key := measurementsOf(t), [2]int{ordinal, nodes}
 	m.Lock()
 	defer m.Unlock()
@@ -90,66 +91,68 @@ func isCensus(t *table.Table) bool {
 	return !t.Statistics.Injected && sample != nil && sample.Rows > 0 && sample.Rows >= t.Rows()
 }
 
-// someChunks returns a column of a few chunks, as they are or would be on so many nodes.
-func someChunks(t *table.Table, ordinal, nodes int) (chunks []*vector.Vector) {
-	if !isCensus(t) {
-		for _, chunk := range spreadChunks(t, measuredChunks) {
-			chunks = append(chunks, new(vector.Buffer).Unpack(chunk.Columns[ordinal], 0, chunk.Rows))
-		}
-		return chunks
+// someChunks yields a column of a few chunks, as they are or roughly would be on so many nodes.
+func someChunks(t *table.Table, ordinal, nodes int) iter.Seq[*vector.Vector] {
+	length := table.ChunkRows
+	if nodes > len(t.Partitions) && t.Layout.Kind == table.Random {
+		length = (t.Rows() + nodes - 1) / nodes
 	}
+	return func(yield func(*vector.Vector) bool) {
+		var buffer vector.Buffer
+		for _, chunk := range measuredChunks(t) {
+			values := opening(&buffer, chunk.Columns[ordinal])
+			for from := 0; from < values.Len(); from += length {
+				if part := values.Slice(from, min(from+length, values.Len())); !yield(&part) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// dealtCensus is [someChunks] for a table whose sample is all of it.
+func dealtCensus(t *table.Table, ordinal, nodes int) iter.Seq[*vector.Vector] {
 	values := t.Statistics.Sample.Columns[ordinal]
 	rows := make([]int32, values.Len())
 	kernel.Sequence(rows, 0)
 	if t.Layout.Kind == table.Hashed {
 		generator(0, 0).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	}
-	for run := range slices.Chunk(rows, (len(rows)+nodes-1)/nodes) {
-		if slices.Sort(run); len(chunks) < 8*measuredChunks {
-			chunks = append(chunks, new(vector.Buffer).Gather(values, run))
+	return func(yield func(*vector.Vector) bool) {
+		var buffer vector.Buffer
+		for run := range slices.Chunk(rows, (len(rows)+nodes-1)/nodes) {
+			if slices.Sort(run); !yield(buffer.Gather(values, run)) {
+				return
+			}
 		}
 	}
-	return chunks
 }
 
 func measureColumn(t *table.Table, ordinal, nodes int) (m measurement) {
-	chunks, rows := someChunks(t, ordinal, nodes), 0
-	for _, values := range chunks {
-		rows += values.Len()
+	chunks := someChunks
+	if isCensus(t) {
+		chunks = dealtCensus
 	}
-	for i, values := range chunks {
+	var total Width
+	gauge, rows, runs, travels := newGauge(), 0, 0, false
+	for values := range chunks(t, ordinal, nodes) {
 		var width Width
-		width.Whole, _ = framed(values)
-		width.Split, width.Header = framedInShares(values, nodes, i)
-		m.width.Add(width, float64(values.Len())/float64(rows))
-		m.runShare += float64(countRuns(values)) / float64(rows)
+		width.Whole, _ = gauge.framed(values)
+		width.Split, width.Header = gauge.framedInShares(values, nodes, rows)
+		total.Add(width, float64(values.Len()))
+		rows, runs, travels = rows+values.Len(), runs+countRuns(values), values.Type.IsString() && !values.Pool.Published
+	}
+	m.width.Add(total, 1/float64(rows))
+	m.runShare = float64(runs) / float64(rows)
+	if travels && rows < t.Rows() {
+		more := unmeasuredText(t, ordinal)
+		m.width.Whole, m.width.Split = max(0, m.width.Whole+more), max(0, m.width.Split+more)
 	}
 	m.width.Mixed = m.width.Split
 	if sample := t.Statistics.Sample; sample != nil && sample.Rows > 0 && !sample.Columns[ordinal].Type.IsString() {
-		m.width.Mixed, _ = framed(sample.Columns[ordinal])
+		m.width.Mixed, _ = gauge.framed(sample.Columns[ordinal])
 	}
 	return m
-}
-
-// framedInShares is framed for values that are dealt to the nodes at random. It measures as many shares as make enough rows.
-func framedInShares(values *vector.Vector, nodes, seed int) (each, header float64) {
-	const enoughRows = 512
-	random, shares := generator(seed, 0), make([][]int32, min(nodes, 1+enoughRows*nodes/values.Len()))
-	for row := range values.Len() {
-		if node := random.IntN(nodes); node < len(shares) {
-			shares[node] = append(shares[node], int32(row))
-		}
-	}
-	var buffer vector.Buffer
-	rows, frames := 0.0, 0.0
-	for _, share := range shares {
-		if len(share) > 0 {
-			ownEach, ownHeader := framed(buffer.Gather(values, share))
-			each, header = each+ownEach*float64(len(share)), header+ownHeader
-			rows, frames = rows+float64(len(share)), frames+1
-		}
-	}
-	return each / max(1, rows), header / max(1, frames)
 }
 
 func countRuns(values *vector.Vector) int {

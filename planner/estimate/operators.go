@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/minisql/minisql/internal/expr"
+	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/internal/vector"
 	"github.com/minisql/minisql/planner/logical"
@@ -17,15 +18,14 @@ func (e *Estimator) Values(values *logical.Values) *Relation {
 			if rows == 0 {
 				return nil
 			}
-			builder := vector.NewBuilder(column.ValueType, nil)
-			for _, row := range picks(len(values.Rows), source) {
-				constant, ok := values.Rows[row][i].(expr.Constant)
-				if !ok {
-					return nil
+			return e.evaluator.build(column, func(builder *vector.Builder, _ *memory.Account) error {
+				for _, row := range picks(len(values.Rows), source) {
+					if constant, ok := values.Rows[row][i].(expr.Constant); ok {
+						builder.AppendValue(constant.Value)
+					}
 				}
-				builder.AppendValue(constant.Value)
-			}
-			return builder.Vector()
+				return nil
+			})
 		}
 	}
 	return newRelation(rows, expr.SetOf(values.Output...), func(expr.ColumnID) Column { return unknown(rows) })
@@ -144,18 +144,19 @@ func (e *Estimator) Union(union *logical.Union, arms []*Relation) *Relation {
 
 // drawUnion takes a part of each arm's draw, in proportion to its rows.
 func (e *Estimator) drawUnion(union *logical.Union, arms []*Relation, position int, rows float64) *vector.Vector {
-	builder := vector.NewBuilder(union.Output[position].ValueType, nil)
-	before := 0.0
-	for i, arm := range arms {
-		values := e.origins[union.Arms[i].Columns[position].ID].draw.get()
-		if values == nil {
-			return nil
+	return e.evaluator.build(union.Output[position], func(builder *vector.Builder, _ *memory.Account) error {
+		before := 0.0
+		for i, arm := range arms {
+			values := e.origins[union.Arms[i].Columns[position].ID].draw.get()
+			if values == nil {
+				break
+			}
+			before += arm.Rows
+			part := values.Slice(builder.Len(), min(drawRows, int(before/rows*drawRows+0.5)))
+			builder.Append(&part)
 		}
-		before += arm.Rows
-		part := values.Slice(builder.Len(), min(drawRows, int(before/rows*drawRows+0.5)))
-		builder.Append(&part)
-	}
-	return builder.Vector()
+		return nil
+	})
 }
 
 // Window estimates a relation with a column for each of a window's calls.

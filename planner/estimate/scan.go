@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/minisql/minisql/catalog/table"
-	"github.com/minisql/minisql/internal/eval"
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/function"
 	"github.com/minisql/minisql/internal/kernel"
@@ -66,7 +65,7 @@ func (e *Estimator) try(scan *logical.Scan, conditions []expr.Expr) *trial {
 		o.width.compute = func() Width { return e.storedWidth(o, t.result, len(conditions) > 0) }
 	}
 	if len(conditions) > 0 {
-		t.run()
+		t.run(e.evaluator)
 		t.result = newRelation(t.statistics.Rows*t.share, t.stored.Columns, t.column)
 	}
 	return t
@@ -92,6 +91,7 @@ func (e *Estimator) storedColumn(o *origin) Column {
 		column.fixes = e.sourceOf(o.column.ID)
 	}
 	if statistics.Injected {
+		column.whatIf = o.whatIf()
 		return column
 	}
 	if column.Frequent = stored.Frequent; statistics.Sample != nil {
@@ -106,13 +106,27 @@ func (e *Estimator) storedColumn(o *origin) Column {
 	return column
 }
 
+func (o *origin) whatIf() whatIf {
+	stored := &o.table.Statistics.Columns[o.ordinal]
+	w := whatIf{injected: true}
+	if o.table.Rows() == 0 {
+		w.assumed = !stored.Unique && o.table.InjectedColumn(o.ordinal).Distinct == 0
+		w.mayHaveNulls = !o.table.Columns[o.ordinal].NotNull
+	}
+	if bounds := stored.Bounds; o.column.ValueType.IsOrdinal() && !bounds.IsEmpty() && stored.Distinct > float64(bounds.Span())+1 {
+		bounds.Max = max(bounds.Max, int64(min(float64(bounds.Min)+stored.Distinct-1, 1<<62)))
+		w.stretched = &bounds
+	}
+	return w
+}
+
 // run estimates each condition, and then all together, which allows for their correlation.
-func (t *trial) run() {
+func (t *trial) run(v *evaluator) {
 	independent, untested, tested := 1.0, 1.0, 0
 	for i := range t.outcomes {
 		o := &t.outcomes[i]
 		o.share = guess(o.condition, t.stored)
-		if o.passed, o.ran = t.test(o.condition); !o.ran {
+		if o.passed, o.ran = t.test(v, o.condition); !o.ran {
 			untested *= o.share
 			continue
 		}
@@ -131,12 +145,11 @@ func (t *trial) run() {
 }
 
 // test returns the sampled rows that satisfy a condition, unless they cannot tell.
-func (t *trial) test(condition expr.Expr) (passed []int32, ran bool) {
-	if t.sample.Rows == 0 || t.statistics.Injected && countsValues(condition) {
+func (t *trial) test(v *evaluator, condition expr.Expr) (passed []int32, ran bool) {
+	if t.sample.Rows == 0 || outgrowsSample(condition, t.stored) {
 		return nil, false
 	}
-	passed, err := eval.CompileFilter([]expr.Expr{condition}, t.scan.Output, nil).Select(&t.sample)
-	return passed, err == nil
+	return v.filter(condition, t.scan.Output, &t.sample)
 }
 
 func (t *trial) weigh(passed int, expected float64) float64 {

@@ -2,6 +2,7 @@ package estimate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/frame"
@@ -35,7 +36,7 @@ func (o *origin) widthOfDraw() Width {
 	const someNumber, someText = 4, 16
 	switch values, t := o.draw.get(), o.column.ValueType; {
 	case values != nil:
-		return uniformWidth(framed(values))
+		return uniformWidth(newGauge().framed(values))
 	case t.IsString():
 		return uniformWidth(someText, frame.EstimateHeader(0))
 	case t.IsFloat():
@@ -47,12 +48,45 @@ func (o *origin) widthOfDraw() Width {
 	}
 }
 
+// A gauge measures frames.
+type gauge struct {
+	encoder *frame.Encoder
+	buffer  vector.Buffer
+	shares  [][]int32
+}
+
+func newGauge() *gauge { return &gauge{encoder: frame.NewEncoder(new(frame.Dictionaries), nil)} }
+
 // framed returns the bytes that values take in a frame: each, and for their header.
-func framed(values *vector.Vector) (each, header float64) {
-	header = frame.EstimateHeader(values.Words[0])
-	size := frame.Size(&vector.Batch{Columns: []*vector.Vector{values}, Rows: values.Len()}) - frame.Size(&vector.Batch{Rows: values.Len()})
-	header = min(header, float64(size))
+func (g *gauge) framed(values *vector.Vector) (each, header float64) {
+	size := g.encoder.Size(&vector.Batch{Columns: []*vector.Vector{values}, Rows: values.Len()}) - g.encoder.Size(&vector.Batch{Rows: values.Len()})
+	header = min(frame.EstimateHeader(values.Words[0]), float64(size))
 	return (float64(size) - header) / float64(values.Len()), header
+}
+
+// framedInShares is framed for values that are dealt to the nodes at random. It measures
+// as many shares as make enough rows, or all if they are strings, of which a few may be most of the bytes.
+func (g *gauge) framedInShares(values *vector.Vector, nodes, seed int) (each, header float64) {
+	const enoughRows = 512
+	random, count := generator(seed, 0), nodes
+	if !values.Type.IsString() || values.Pool.Published {
+		count = min(nodes, 1+enoughRows*nodes/values.Len())
+	}
+	g.shares = slices.Grow(g.shares[:0], count)[:count]
+	for row := range values.Len() {
+		if node := random.IntN(nodes); node < count {
+			g.shares[node] = append(g.shares[node], int32(row))
+		}
+	}
+	rows, frames := 0.0, 0.0
+	for node, share := range g.shares {
+		if len(share) > 0 {
+			ownEach, ownHeader := g.framed(g.buffer.Gather(values, share))
+			each, header = each+ownEach*float64(len(share)), header+ownHeader
+			rows, frames, g.shares[node] = rows+float64(len(share)), frames+1, share[:0]
+		}
+	}
+	return each / max(1, rows), header / max(1, frames)
 }
 
 // storedWidth returns the width of a table's column in the output of its scan.

@@ -31,10 +31,11 @@ type candidate struct {
 }
 
 type flip struct {
-	Option   string  `json:"option"`
-	Relation string  `json:"relation"`
-	Bound    float64 `json:"bound"`
-	Becomes  string  `json:"becomes"`
+	Option      string  `json:"option"`
+	Relation    string  `json:"relation"`
+	Bound       float64 `json:"bound"`
+	Becomes     string  `json:"becomes"`
+	Approximate bool    `json:"approximate,omitempty"`
 }
 
 func newDecision(d *physical.Decision) *decision {
@@ -64,12 +65,20 @@ func (d *decision) Outlook() (sentences []string) {
 		if !slices.Contains(outcomes, f.Becomes) {
 			outcomes = append(outcomes, f.Becomes)
 		}
-		conditions[f.Becomes] = append(conditions[f.Becomes], f.Option+" "+f.Relation+" "+boundText(f.Bound))
+		conditions[f.Becomes] = append(conditions[f.Becomes], f.condition())
 	}
 	for _, outcome := range outcomes {
 		sentences = append(sentences, fmt.Sprintf("Becomes %s at %s.", outcome, strings.Join(conditions[outcome], ", or ")))
 	}
 	return sentences
+}
+
+func (f flip) condition() string {
+	bound := boundText(f.Bound)
+	if f.Approximate {
+		bound = "about " + bound
+	}
+	return f.Option + " " + f.Relation + " " + bound
 }
 
 // boundText keeps enough digits for a value just past the printed one to flip the choice.

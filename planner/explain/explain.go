@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/minisql/minisql/internal/human"
 	"github.com/minisql/minisql/planner/physical"
 )
 
@@ -27,7 +28,9 @@ type step struct {
 	Subject string   `json:"subject,omitempty"`
 	Details []string `json:"details,omitempty"`
 
-	EstimatedRows  float64 `json:"estimated_rows"`
+	EstimatedRows float64 `json:"estimated_rows"`
+	// UnfilteredRows is set if runtime filters are expected to thin the step.
+	UnfilteredRows float64 `json:"estimated_rows_before_filters,omitempty"`
 	EstimatedCost  float64 `json:"estimated_cost"`
 	EstimatedBytes float64 `json:"estimated_bytes"`
 	*Measured
@@ -86,7 +89,10 @@ func New(plan *physical.Plan, profile *physical.Profile) *Report {
 func (r *Report) explain(op physical.Operator) *step {
 	estimate := op.Info().Estimate
 	s := &step{op: op, foreign: r.plan.Engine != nil, EstimatedRows: estimate.Rows, EstimatedCost: estimate.Cost, EstimatedBytes: estimate.Bytes}
-	s.describe()
+	if s.describe(); estimate.Unfiltered > estimate.Rows {
+		s.UnfilteredRows = estimate.Unfiltered
+		s.detail("estimated " + human.Count(estimate.Unfiltered, "row") + " before runtime filters")
+	}
 	if r.profile != nil && r.profile.Operators[op] != nil {
 		s.Measured = measure(op, r.profile)
 	}

@@ -32,7 +32,7 @@ func findings(op physical.Operator, m *physical.Measured, profile *physical.Prof
 		if m.Rows > 0 && m.RowsByNode != nil {
 			found = append(found, "rows per node "+load(m.RowsByNode))
 		}
-		note(m.HotKey != nil, "hot key %s holds %.0f%% of the rows", keyText(m.HotKey), 100*m.HotShare)
+		note(m.HotKey != nil, "hot key %s holds %.3g%% of the rows", keyText(m.HotKey), 100*m.HotShare)
 	case *physical.Join:
 		if strategy, algorithm := profile.Method(op); profile.Reported != nil && !op.Scalar {
 			found = append(found, fmt.Sprintf("in %s's executed plan: strategy %s, algorithm %s", profile.Reported.Engine, strategy, algorithm))

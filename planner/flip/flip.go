@@ -19,6 +19,9 @@ type dial struct {
 	value    func(int64) float64
 	// continuous says that there are values between those that are numbered.
 	continuous bool
+	// approximate says that really turning it changes the planner's facts too. Another
+	// number of nodes deals the rows into other chunks, which encode to other widths.
+	approximate bool
 }
 
 // droppedBits are the low bits of a factor, which leave it seven digits.
@@ -46,7 +49,7 @@ func Find(settings options.Values, isBroadcast bool, choose func(options.Values)
 		set: func(v *options.Values, at int64) { v.BroadcastThreshold = at },
 	}
 	nodes := dial{
-		name: "nodes", position: int64(settings.Nodes), value: whole,
+		name: "nodes", position: int64(settings.Nodes), value: whole, approximate: true,
 		set: func(v *options.Values, at int64) { v.Nodes = int(at) },
 	}
 	f := finder{settings: settings, choose: choose, current: choose(settings)}
@@ -89,7 +92,7 @@ func (f *finder) turn(d dial, end int64) {
 			changed, becomes = middle, choice
 		}
 	}
-	flip := physical.Flip{Option: d.name, Becomes: becomes}
+	flip := physical.Flip{Option: d.name, Becomes: becomes, Approximate: d.approximate}
 	switch {
 	case end > d.position:
 		flip.Relation, flip.Bound = ">", d.value(same)

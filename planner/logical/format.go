@@ -12,36 +12,54 @@ import (
 // maxIndent leaves room for text however deep the tree is.
 const maxIndent = 60
 
-// Format returns the lines of EXPLAIN LOGICAL: the plan as an indented tree, and then each shared result.
-func Format(q *Query) []string {
-	f := formatter{shared: SharedResults(q.Root)}
-	f.tree(q.Root, 0)
-	for _, shared := range f.shared {
-		f.wrap("Shared "+f.sharedName(shared), 0)
-		f.tree(shared.Root, 2)
-	}
-	return f.lines
+// A Step is a node in words. It is the JSON of EXPLAIN LOGICAL.
+type Step struct {
+	Operator string  `json:"operator"`
+	Subject  string  `json:"subject,omitempty"`
+	Inputs   []*Step `json:"inputs,omitempty"`
+	// Shared, on the root, is the results that several steps read.
+	Shared []*Step `json:"shared,omitempty"`
 }
 
-type formatter struct {
-	shared []*Shared
-	lines  []string
+// Outline puts a query into words.
+func Outline(q *Query) *Step {
+	f := formatter{shared: SharedResults(q.Root)}
+	root := f.step(q.Root)
+	for _, shared := range f.shared {
+		root.Shared = append(root.Shared, &Step{Operator: "Shared", Subject: f.sharedName(shared), Inputs: []*Step{f.step(shared.Root)}})
+	}
+	return root
 }
+
+// Format returns the lines of EXPLAIN LOGICAL: the plan as an indented tree, and then each shared result.
+func Format(q *Query) []string { return Outline(q).appendLines(nil, 0) }
+
+// appendLines wraps a long step so that its further lines stand deeper than its inputs.
+func (s *Step) appendLines(lines []string, indent int) []string {
+	margin := strings.Repeat(" ", min(indent, maxIndent))
+	lines = append(lines, human.Wrap(strings.TrimSuffix(s.Operator+" "+s.Subject, " "), margin, margin+"    ")...)
+	for _, input := range s.Inputs {
+		lines = input.appendLines(lines, indent+2)
+	}
+	for _, shared := range s.Shared {
+		lines = shared.appendLines(lines, indent)
+	}
+	return lines
+}
+
+type formatter struct{ shared []*Shared }
 
 func (f *formatter) sharedName(shared *Shared) string {
 	return fmt.Sprintf("#%d %s", slices.Index(f.shared, shared)+1, shared.Name)
 }
 
-func (f *formatter) tree(n Node, indent int) {
-	f.wrap(f.describe(n), min(indent, maxIndent))
+func (f *formatter) step(n Node) *Step {
+	s := new(Step)
+	s.Operator, s.Subject, _ = strings.Cut(f.describe(n), " ")
 	for _, input := range n.Inputs() {
-		f.tree(*input, indent+2)
+		s.Inputs = append(s.Inputs, f.step(*input))
 	}
-}
-
-// wrap adds text. Its further lines stand deeper than the node's inputs.
-func (f *formatter) wrap(text string, indent int) {
-	f.lines = append(f.lines, human.Wrap(text, strings.Repeat(" ", indent), strings.Repeat(" ", indent+4))...)
+	return s
 }
 
 func (f *formatter) describe(n Node) string {

@@ -63,7 +63,10 @@ func notNull(n Node, sight int) (columns expr.ColumnSet) {
 
 func (n *Scan) hasNoNulls(ordinal int) bool {
 	statistics := n.Table.Statistics
-	return n.Table.Columns[ordinal].NotNull || statistics != nil && statistics.Columns[ordinal].Nulls == 0
+	if statistics == nil || statistics.Injected && n.Table.Rows() == 0 { // the plan is for rows that are only imagined
+		return n.Table.Columns[ordinal].NotNull
+	}
+	return n.Table.Columns[ordinal].NotNull || statistics.Columns[ordinal].Nulls == 0
 }
 
 func assignedNotNull(assignments []expr.Assignment, input expr.ColumnSet) (columns expr.ColumnSet) {

@@ -49,6 +49,8 @@ type Flip struct {
 	Relation string // >, <, ≥ or ≤
 	Bound    float64
 	Becomes  string // a candidate's Label
+	// Approximate says that the choice may change a little short of the bound, or a little past it.
+	Approximate bool
 }
 
 // Joins returns the joins that a plan reports, by number.

@@ -48,9 +48,11 @@ func (c *Common) Info() *Common { return c }
 
 // Estimate is what the planner expects of one operator, over all nodes.
 type Estimate struct {
-	Rows  float64 // produced
-	Bytes float64 // sent between nodes by this operator alone
-	Cost  float64 // of this operator and all beneath it
+	Rows float64 // produced
+	// Unfiltered is what Rows would be if no runtime filter from a join above thinned them.
+	Unfiltered float64
+	Bytes      float64 // sent between nodes by this operator alone
+	Cost       float64 // of this operator and all beneath it
 }
 
 // Leaf is embedded in operators that have no input.

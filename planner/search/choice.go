@@ -79,7 +79,7 @@ func (p *planner) offerJoins(j *joining) {
 		for _, r := range j.inputs[right].plans {
 			inputs := [2]*step{l, r}
 			p.eachChoice(j, inputs, func(c physical.Choice) {
-				if p.ruleAgainst(j, c, inputs) == allowed && (j.wishes != nil || p.isPromising(j, c, inputs)) {
+				if p.isEligible(j, c, inputs) && (j.wishes != nil || p.isPromising(j, c, inputs)) {
 					s := p.newJoin(j, c, inputs)
 					s.relief = s.cost - s.under(expected).cost
 					j.output.offer(s)
@@ -270,7 +270,21 @@ func (p *planner) ruleForBroadcast(j *joining, side int, build *step) rule {
 }
 
 // shownRows returns a step's rows as EXPLAIN shows them.
-func shownRows(s *step) float64 { return max(1, math.Round(s.rows)) }
+func shownRows(s *step) float64 { return wholeRows(s.rows) }
+
+func wholeRows(rows float64) float64 { return max(1, math.Round(rows)) }
+
+// isEligible reports whether no rule bars a choice, and no reference join takes precedence.
+func (p *planner) isEligible(j *joining, c physical.Choice, inputs [2]*step) bool {
+	return p.ruleAgainst(j, c, inputs) == allowed && !p.yieldsToReference(j, c, inputs)
+}
+
+// yieldsToReference reports whether a choice would move rows, unasked, that a replicated side is there to keep still.
+func (p *planner) yieldsToReference(j *joining, c physical.Choice, inputs [2]*step) bool {
+	reference := physical.Choice{Strategy: physical.Reference, Algorithm: c.Algorithm, BuildsLeft: c.BuildsLeft}
+	return c.Strategy != physical.Reference && p.ruleAgainst(j, reference, inputs) == allowed &&
+		meritOf(j.wishes, c) <= meritOf(j.wishes, reference)
+}
 
 // isPromising reports whether a choice could be the cheapest. Moving a side wastes
 // what was paid for its distribution, and one node is never better than all of them.

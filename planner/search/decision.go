@@ -25,15 +25,15 @@ func (s *Solution) decide(number int, relied bool) *physical.Decision {
 		d.Keys = append(d.Keys, [2]expr.Column{s.estimator.Lookup(key.Left), s.estimator.Lookup(key.Right)})
 	}
 	for _, c := range s.candidates(o, joined.tests) {
-		d.Candidates = append(d.Candidates, c.Candidate)
+		if c.Barred == "" || c.Algorithm == o.choice.Algorithm || c.Algorithm == s.usualAlgorithm(o.joining) {
+			d.Candidates = append(d.Candidates, c.Candidate)
+		}
 	}
 	if chosen := &d.Candidates[0]; len(d.Candidates) > 1 && d.Candidates[1].Barred == "" && d.Candidates[1].Cost < chosen.Cost {
-		chosen.Remark = "its rows end up where a later step needs them"
-		if meritOf(o.wishes, o.choice) > 0 {
-			chosen.Remark = "as asked"
-		} else if !relied {
-			chosen.Remark = "it was the cheapest before later joins' filters were known"
+		if chosen.Remark != "" {
+			chosen.Remark += "; "
 		}
+		chosen.Remark += s.whyDearer(joined, d.Candidates[1].Choice, relied)
 	}
 	choose := s.chooserFor(joined, relied)
 	if len(s.joins) == 1 {
@@ -60,7 +60,7 @@ func (p *planner) chooserFor(chosen *step, relied bool) func(options.Values) str
 	}
 	cheapest := func(p *planner) (best *step) {
 		p.eachChoice(o.joining, o.given, func(c physical.Choice) {
-			if p.ruleAgainst(o.joining, c, o.given) == allowed {
+			if p.isEligible(o.joining, c, o.given) {
 				s := p.rejoin(o, c, chosen.tests)
 				if o.strategyLabel(c) == o.strategyLabel(o.choice) {
 					s.cost -= advantage

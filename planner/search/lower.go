@@ -41,14 +41,15 @@ func (l *lowering) lower(s *step, at place) physical.Operator {
 		return l.lower(s.inputs[0], place{firstCopy: true})
 	}
 	beneath.relied = beneath.relied || s.relies
-	estimate, inputs := physical.Estimate{Rows: shownRows(s), Bytes: s.bytes, Cost: s.own}, make([]physical.Operator, len(s.inputs))
+	estimate := physical.Estimate{Rows: shownRows(s), Unfiltered: wholeRows(s.rows / s.share), Bytes: s.bytes, Cost: s.own}
+	inputs := make([]physical.Operator, len(s.inputs))
 	for i, input := range s.inputs {
 		inputs[i] = l.lower(input, beneath)
 		estimate.Cost = cost.Sum(estimate.Cost, inputs[i].Info().Estimate.Cost)
 	}
 	op := s.op.lower(l, s, inputs, at)
 	if s.isReplicated() && !at.firstCopy {
-		estimate.Rows *= l.nodes()
+		estimate.Rows, estimate.Unfiltered = estimate.Rows*l.nodes(), estimate.Unfiltered*l.nodes()
 	}
 	estimate.Cost, l.unpaid = cost.Sum(estimate.Cost, l.unpaid), 0
 	op.Info().Estimate = estimate

@@ -31,9 +31,8 @@ type Solution struct {
 
 // Solve searches for a plan.
 func Solve(problem Problem) *Solution {
-	q := problem.Query
-	p := &planner{Problem: problem, estimator: estimate.New(problem.Settings.Nodes), maker: *q.Maker, hints: readHints(q.Hints)}
-	p.joined = map[joinID]*group{}
+	q, estimator := problem.Query, estimate.New(problem.Settings.Nodes, problem.Settings.MemoryLimit)
+	p := &planner{Problem: problem, estimator: estimator, maker: *q.Maker, hints: readHints(q.Hints), joined: map[joinID]*group{}}
 	first := p.search(pass{})
 	if held := first.joins(); hasTests(held) {
 		if second := p.search(pass{held: held}); second.root.merit < first.root.merit || second.cost() >= first.cost() {

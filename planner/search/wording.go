@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/minisql/minisql/internal/human"
 	"github.com/minisql/minisql/planner/distribution"
 	"github.com/minisql/minisql/planner/physical"
 )
@@ -62,8 +61,26 @@ func (p *planner) describe(r rule, o *join, c physical.Choice) string {
 }
 
 func (p *planner) compareWithThreshold(s *step, relation string) string {
-	rows, threshold := humanize.Commaf(shownRows(s)), humanize.Comma(p.Settings.BroadcastThreshold)
-	return fmt.Sprintf("%s rows %s broadcast_threshold %s", rows, relation, threshold)
+	return fmt.Sprintf("%s %s broadcast_threshold %s", human.Count(shownRows(s), "row"), relation, human.Number(float64(p.Settings.BroadcastThreshold)))
+}
+
+// whyDearer says why a join does not run as a rival that costs less. relied is as for [Solution.decide].
+func (p *planner) whyDearer(joined *step, rival physical.Choice, relied bool) string {
+	switch o := joined.op.(*join); {
+	case meritOf(o.wishes, o.choice) > meritOf(o.wishes, rival):
+		return "as asked"
+	case rival.Algorithm != o.choice.Algorithm:
+		return fmt.Sprintf("a %s join is preferred to a %s join", o.choice.Algorithm, rival.Algorithm)
+	case p.yieldsToReference(o.joining, rival, o.given):
+		return "a reference join is preferred, as it moves nothing"
+	case rival.Strategy == physical.Remote && o.wishes == nil && !p.isPromising(o.joining, rival, o.given):
+		return "remote is weighed only for sides under slice_target"
+	case joined.tests != nil && p.rejoin(o, o.choice, nil).cost <= p.rejoin(o, rival, nil).cost:
+		return "it was the cheaper before later joins' filters were known"
+	case relied:
+		return "its rows end up where a later step needs them"
+	}
+	return "the plan as a whole costs less this way"
 }
 
 // remark returns what is worth knowing about an eligible candidate.

@@ -92,19 +92,20 @@ func (p *Printer) endLine(members any) error {
 
 func newEnding(rows *minisql.Rows) jsonEnding {
 	result := rows.Result()
-	ending := jsonEnding{Notices: append([]string{}, result.Notices...), Stats: newStats(result.Stats), Plan: result.Plan}
+	ending := jsonEnding{Notices: append([]string{}, result.Notices...), Stats: newStats(result.Stats, result.Plan != nil), Plan: result.Plan}
 	if result.HasRowCount && len(rows.Columns()) == 0 {
 		ending.RowsAffected = &result.Rows
 	}
 	return ending
 }
 
-func newStats(stats minisql.Stats) jsonStats {
+// newStats leaves out the measurements of a statement that only explained a query.
+func newStats(stats minisql.Stats, explains bool) jsonStats {
 	converted := jsonStats{EstimatedCost: stats.EstimatedCost, EstimatedBytes: stats.EstimatedBytes, Joins: []jsonJoin{}}
 	for _, join := range stats.Joins {
 		converted.Joins = append(converted.Joins, jsonJoin(join))
 	}
-	if stats.Measured || !stats.Planned {
+	if stats.Measured || !stats.Planned && !explains {
 		milliseconds := float64(stats.Elapsed.Microseconds()) / 1000
 		converted.jsonMeasured = &jsonMeasured{milliseconds, ifKnown(stats.ShuffledBytes), ifKnown(stats.BusiestNodeBytes), stats.ResultBytes, nil}
 	}
