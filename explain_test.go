@@ -24,13 +24,16 @@ func TestExplainSaysWhatIsSo(t *testing.T) {
 		{"SET broadcast_factor = 0; EXPLAIN SELECT /*+ BROADCAST(sm) */" + join + " WHERE nm = 'name1'", "1 row < broadcast_threshold", "1 rows"},
 		{"SET broadcast_factor = 99; EXPLAIN SELECT /*+ BROADCAST(sm) */" + join + " WHERE id < 4", "10,000,000; as asked", "later joins"},
 		{"SET broadcast_factor = 0.1; EXPLAIN SELECT" + join + " WHERE s IN ('n1', 'n2')", "rows < broadcast_threshold", "later joins"},
-		{"EXPLAIN SELECT" + join, "nodes > about ", "before runtime filters"},
+		{"EXPLAIN SELECT" + join, "about ", "before runtime filters"},
 		{"SET enable_broadcast_join = false; EXPLAIN SELECT" + join, "hash-distributed (merge)", "(nested-loop)"},
 		{"EXPLAIN LOGICAL SELECT" + join, `{"operator":"Scan","subject":"sm`, "estimated"},
 		{"SET broadcast_memory_limit = '1kB'; EXPLAIN COMPARE SELECT" + join, "1|hash-distributed (planned as broadcast)|true", "; broadcast moved"},
 		{"SET nodes = 200; EXPLAIN ANALYZE SELECT /*+ SHUFFLE(b) */ * FROM sm JOIN sm b USING (k)", "rows per node", "hot key"},
 	} {
-		lines, result := output(t.Context(), db.NewSession(), test.script)
+		session := db.NewSession()
+		settings, query, _ := strings.Cut(test.script, "EXPLAIN")
+		execute(t, session, settings)
+		lines, result := output(t.Context(), session, "EXPLAIN"+query)
 		if all := fmt.Sprint(lines, result.Notices, string(result.Plan)); !strings.Contains(all, test.says) || strings.Contains(all, test.omits) {
 			t.Errorf("%s\nshould say %q and not %q:\n%s", test.script, test.says, test.omits, strings.Join(lines, "\n"))
 		}

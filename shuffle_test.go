@@ -104,7 +104,7 @@ func TestEstimatedBytesOfUnevenTextAndSeveralKeys(t *testing.T) {
 		stats := execute(t, session, script).Stats
 		expectNear(t, script+": the estimate", stats.EstimatedBytes, float64(stats.ShuffledBytes), 0.1)
 	}
-	for _, rows := range []int{3000, 20000, 200000} {
+	for _, rows := range []int{20000, 200000} { // with fewer, it is luck which of the long rows stay on their node
 		for _, text := range []string{
 			fmt.Sprintf("repeat('x', (i * 200 / %d)::int) || i", rows),
 			"CASE WHEN i % 997 = 0 THEN repeat(md5(i::text), 300) ELSE 'a' END",
