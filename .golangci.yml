@@ -4,6 +4,6 @@ linters:
   enable: [errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:
     errcheck:
-      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, "(*github.com/minisql/minisql.Rows).Close"]
 formatters:
   enable: [gofmt, goimports]

@@ -41,7 +41,7 @@ func (t Type) GoType() reflect.Type { return reflect.TypeOf(native.ToGo(types.Va
 // Batch is some rows of a result, by column. It is valid until its [Rows] move on.
 type Batch struct{ batch *vector.Batch }
 
-// Len returns the number of rows.
+// Len returns the number of rows, which is 0 if there is no current batch.
 func (b Batch) Len() int { return b.batch.Rows }
 
 // Width returns the number of columns.

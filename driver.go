@@ -22,11 +22,9 @@ func init() { sql.Register("minisql", sqlDriver{}) }
 //	/var/data/shop?nodes=8&memory_limit=2GB&allow_files=true
 func ParseDSN(dsn string) (Config, error) {
 	directory, query, _ := strings.Cut(dsn, "?")
-	if directory == ":memory:" {
-		directory = ""
-	}
-	if strings.Contains(directory, "=") {
-		return Config{}, fmt.Errorf("options in a DSN follow a question mark, as in %q", "?"+directory)
+	directory, err := parseDirectory(directory)
+	if err != nil {
+		return Config{}, err
 	}
 	settings, err := url.ParseQuery(query)
 	if err != nil {
@@ -44,6 +42,24 @@ func ParseDSN(dsn string) (Config, error) {
 		}
 	}
 	return config, nil
+}
+
+// parseDirectory reads a path or a file: URL.
+func parseDirectory(text string) (string, error) {
+	if name, _, found := strings.Cut(text, "="); found && !strings.ContainsAny(name, `/\`) && !strings.HasPrefix(text, "file:") {
+		return "", fmt.Errorf("options in a DSN follow a question mark, as in %q; a folder of that name is %q", "?"+text, "./"+text)
+	}
+	if path, isURL := strings.CutPrefix(text, "file:"); isURL {
+		unescaped, err := url.PathUnescape(path)
+		if err != nil || strings.HasPrefix(path, "//") && !strings.HasPrefix(path, "///") {
+			return "", fmt.Errorf("%q is not the URL of a local folder, such as file:shop or file:///var/shop", text)
+		}
+		text = strings.TrimPrefix(unescaped, "//")
+	}
+	if text == ":memory:" {
+		return "", nil
+	}
+	return text, nil
 }
 
 type sqlDriver struct{}
@@ -174,10 +190,7 @@ func (r sqlRows) Next(row []driver.Value) error {
 	return nil
 }
 
-func (r sqlRows) Close() error {
-	r.rows.Close()
-	return nil
-}
+func (r sqlRows) Close() error { return r.rows.Close() }
 
 func (r sqlRows) typeOf(column int) Type { return r.rows.Columns()[column].Type }
 

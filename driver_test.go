@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"testing"
 	"time"
+
+	"github.com/minisql/minisql"
 )
 
 func openSQL(t testing.TB, dsn string) *sql.DB {
@@ -55,6 +57,7 @@ func TestClosingThePoolReleasesItsDirectory(t *testing.T) {
 func TestBadDSNs(t *testing.T) {
 	for dsn, want := range map[string]string{
 		"nodes=8":           "follow a question mark",
+		"file://host/shop":  "not the URL of a local folder",
 		"?nodez=8":          "did you mean cluster.nodes?",
 		"?nodes=0":          "from 1 to 256",
 		"?nodes=1&nodes=2":  "more than once",
@@ -62,6 +65,16 @@ func TestBadDSNs(t *testing.T) {
 	} {
 		_, err := sql.Open("minisql", dsn)
 		expectError(t, err, want)
+	}
+}
+
+func TestFoldersInDSNs(t *testing.T) {
+	for dsn, want := range map[string]string{
+		"/data/year=2024?nodes=2": "/data/year=2024", "file:shop": "shop", "file:///my%20shop": "/my shop", "file::memory:": "",
+	} {
+		if config, err := minisql.ParseDSN(dsn); err != nil || config.Directory != want {
+			t.Errorf("%s gave %q, %v", dsn, config.Directory, err)
+		}
 	}
 }
 

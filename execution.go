@@ -108,7 +108,11 @@ func (x *execution) dispatch(statement ast.Statement) error {
 	if err := x.lockForWriting(); err != nil {
 		return err
 	}
-	return x.dispatchWrite(statement)
+	err := x.dispatchWrite(statement)
+	if err == nil && redefines(statement) {
+		x.noticeBrokenViews()
+	}
+	return err
 }
 
 func (x *execution) dispatchWrite(statement ast.Statement) error {

@@ -1,7 +1,7 @@
 package minisql
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 
 	"github.com/minisql/minisql/catalog/define"
@@ -15,8 +15,6 @@ import (
 	"github.com/minisql/minisql/planner"
 	"github.com/minisql/minisql/planner/bind"
 )
-
-var errFilesAreOff = errors.New("file access is off; allow_files=true in the DSN, or Config.AllowFiles, turns it on")
 
 // access is the only way to a file. It returns what the path means, where "-" is the given stream.
 func (x *execution) access(path, stream string) (string, files.Environment, error) {
@@ -32,7 +30,7 @@ func (x *execution) access(path, stream string) (string, files.Environment, erro
 	case path == "-" || path == stream:
 		return stream, env, nil
 	case !config.AllowFiles:
-		return "", files.Environment{}, errFilesAreOff
+		return "", files.Environment{}, ErrFilesOff
 	}
 	return path, env, nil
 }
@@ -113,7 +111,7 @@ func (x *execution) copyTo(s *ast.CopyTo) error {
 	if err != nil {
 		return err
 	}
-	writer, err := files.Create(path, storedColumns(columnsOf(q.Output)), settings, env)
+	writer, err := files.Create(x.ctx, path, storedColumns(columnsOf(q.Output)), settings, env)
 	if err != nil {
 		return err
 	}
@@ -123,10 +121,13 @@ func (x *execution) copyTo(s *ast.CopyTo) error {
 		x.result.Rows += int64(batch.Rows)
 		return writer.Write(batch)
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		err = writer.Commit()
 	}
-	return writer.Commit()
+	if err != nil {
+		return cmp.Or(x.ctx.Err(), err) // an interrupted write to a pipe fails as one to a closed file
+	}
+	return nil
 }
 
 func (x *execution) fileOptions(written []ast.Option) (files.Options, error) {

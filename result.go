@@ -7,7 +7,10 @@ import (
 	"math"
 	"time"
 
+	"github.com/minisql/minisql/catalog/store"
+	"github.com/minisql/minisql/catalog/table"
 	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/planner/physical"
 )
 
@@ -103,8 +106,19 @@ func traceOf(ctx context.Context) Trace {
 	return trace
 }
 
-// ErrClosed is the error of a statement whose database has been closed.
-var ErrClosed = errors.New("the database is closed")
+// The errors that [errors.Is] tells apart.
+var (
+	// ErrClosed is the error of a statement whose database has been closed.
+	ErrClosed = errors.New("the database is closed")
+	// ErrOutOfMemory is that of a statement that needs more than exec.memory_limit leaves free.
+	ErrOutOfMemory = memory.ErrLimit
+	// ErrDuplicateKey is that of a write that violates a PRIMARY KEY or a UNIQUE constraint.
+	ErrDuplicateKey = table.ErrDuplicateKey
+	// ErrLocked is that of [Open], when another database holds the directory.
+	ErrLocked = store.ErrLocked
+	// ErrFilesOff is that of a statement that names a file without [Config.AllowFiles].
+	ErrFilesOff = errors.New("file access is off; allow_files=true in the DSN, or Config.AllowFiles, turns it on")
+)
 
 // Error is an error that has a place in the SQL text. Lines and columns count
 // from 1, columns in characters.

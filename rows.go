@@ -1,11 +1,9 @@
 package minisql
 
 import (
-	"database/sql"
 	"errors"
 	"fmt"
 	"runtime"
-	"time"
 
 	"github.com/minisql/minisql/internal/vector"
 )
@@ -61,8 +59,13 @@ func (r *Rows) NextBatch() bool {
 	return r.batch != nil
 }
 
-// Batch returns the current batch.
-func (r *Rows) Batch() Batch { return Batch{r.batch} }
+// Batch returns the current batch. If there is none, it has no rows and no columns.
+func (r *Rows) Batch() Batch {
+	if r.batch == nil {
+		return Batch{new(vector.Batch)}
+	}
+	return Batch{r.batch}
+}
 
 // Next moves to the next row. When it returns false, check [Rows.Err].
 func (r *Rows) Next() bool {
@@ -73,12 +76,17 @@ func (r *Rows) Next() bool {
 	return r.NextBatch()
 }
 
-// Value returns a column of the current row, as [Vector.Value] does.
-func (r *Rows) Value(column int) any { return r.Batch().Column(column).Value(r.row) }
+// Value returns a column of the current row, as [Vector.Value] does, or nil if there is no such row.
+func (r *Rows) Value(column int) any {
+	if r.batch == nil {
+		return nil
+	}
+	return r.Batch().Column(column).Value(r.row)
+}
 
 // Scan copies the current row, converting as package database/sql does. A destination
-// is a [sql.Scanner], or points to a bool, int, int64, float64, string, time.Time or any.
-// For a column that may be NULL, use a [sql.Null].
+// is a [database/sql.Scanner], or points to any kind of bool, number, string, []byte or time.Time, or to an any.
+// For a column that may be NULL, use a [database/sql.Null] or a pointer to a pointer.
 func (r *Rows) Scan(destinations ...any) error {
 	if r.batch == nil {
 		return errors.New("there is no current row to scan")
@@ -94,45 +102,6 @@ func (r *Rows) Scan(destinations ...any) error {
 	return nil
 }
 
-func scan(destination, value any) error {
-	switch d := destination.(type) {
-	case sql.Scanner:
-		return d.Scan(value)
-	case *any:
-		*d = value
-		return nil
-	case *bool:
-		return assign(d, value)
-	case *int:
-		return assign(d, value)
-	case *int64:
-		return assign(d, value)
-	case *float64:
-		return assign(d, value)
-	case *string:
-		return assign(d, value)
-	case *time.Time:
-		return assign(d, value)
-	}
-	return fmt.Errorf("cannot scan into %T", destination)
-}
-
-func assign[T any](destination *T, value any) error {
-	if same, ok := value.(T); ok {
-		*destination = same
-		return nil
-	}
-	var converted sql.Null[T]
-	if err := converted.Scan(value); err != nil {
-		return err
-	}
-	if !converted.Valid {
-		return fmt.Errorf("cannot scan NULL into %T", destination)
-	}
-	*destination = converted.V
-	return nil
-}
-
 // Err returns the error that cut the rows short, if any.
 func (r *Rows) Err() error { return r.err }
 
@@ -145,8 +114,8 @@ func (r *Rows) Result() Result {
 }
 
 // Close stops the statement if it is still running, and waits until it has given back
-// its memory. Rows that were read to their end need not be closed.
-func (r *Rows) Close() {
+// its memory. Rows that were read to their end need not be closed. It always returns nil.
+func (r *Rows) Close() error {
 	if !r.ended {
 		r.stream.abandon()
 		for r.receive() != nil {
@@ -155,4 +124,5 @@ func (r *Rows) Close() {
 		r.err = nil
 	}
 	r.batch, r.ahead = nil, nil
+	return nil
 }

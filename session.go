@@ -8,6 +8,7 @@ import (
 
 	"github.com/minisql/minisql/catalog/options"
 	"github.com/minisql/minisql/catalog/system"
+	"github.com/minisql/minisql/internal/human"
 	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/internal/native"
 	"github.com/minisql/minisql/internal/types"
@@ -132,7 +133,8 @@ func (s *Statement) Query(ctx context.Context, args ...any) (*Rows, error) {
 
 func (s *Statement) run(ctx context.Context, args []any, sink sink) (Result, error) {
 	if len(args) != s.parameters {
-		return Result{}, fmt.Errorf("the statement has %d parameters, but was given %d arguments", s.parameters, len(args))
+		return Result{}, fmt.Errorf("the statement has %s, but was given %s",
+			human.Count(float64(s.parameters), "parameter"), human.Count(float64(len(args)), "argument"))
 	}
 	return s.session.execute(ctx, s.text, sink, func(x *execution) (err error) {
 		x.parameters = make([]types.Value, len(args))

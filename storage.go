@@ -26,7 +26,9 @@ func (db *DB) load(defaults options.Values) (err error) {
 		return err
 	}
 	settings := db.options.Values()
-	db.budget.SetLimit(settings.MemoryLimit)
+	// A saved limit binds only statements. If it kept the tables from loading, nothing could reset it.
+	db.budget.SetLimit(max(settings.MemoryLimit, defaults.MemoryLimit))
+	defer db.budget.SetLimit(settings.MemoryLimit)
 	first := state{nodes: settings.Nodes, bareDemo: db.config.Demo}
 	if db.store != nil {
 		err = db.withResources(settings, func(r store.Resources) (err error) {

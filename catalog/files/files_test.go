@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
+
 	"github.com/minisql/minisql/catalog/table"
 	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/internal/types"
@@ -30,7 +32,7 @@ func everyType(t testing.TB, rows int) *table.Table {
 		{types.Decimal(38, 2), []string{"-123456789012345678901234567890.12", "1"}},
 		{types.Real, []string{"0.1", "NaN", "-0", "3e38"}},
 		{types.Double, []string{"0.1", "-Infinity", "-0", "0", "5e-324", "1.7976931348623157e308"}},
-		{types.Varchar, []string{"", " a ", "a,\"b\"\r\n\t\\", "é😀", "NULL", "=1"}},
+		{types.Varchar, []string{"", " a ", "a,\"b\"\r\n\t\\", "é😀", "NULL", "=1", "8,10", "\x00", "a\x00\x00\""}},
 		{types.Date, []string{"0044-03-15 BC", "2020-02-29", "12345-01-01"}},
 		{types.Timestamp, []string{"1969-12-31 23:59:59.999999", "2020-02-29"}},
 		{types.Interval, []string{"14 mons 3 days 00:00:01.5", "0 days"}},
@@ -53,7 +55,8 @@ func everyType(t testing.TB, rows int) *table.Table {
 func TestCopyFromUndoesCopyTo(t *testing.T) {
 	rows := everyType(t, 2100)
 	for _, c := range []struct{ name, both, writing string }{
-		{name: "f.csv"}, {name: "f.tsv.gz"}, {name: "f.jsonl"}, {name: "f.txt", both: "delimiter=- null=NULL header=false"},
+		{name: "f.csv"}, {name: "f.tsv.gz"}, {name: "f.jsonl"}, {name: "f.json"}, {name: "f.csv", both: "delimiter=;"},
+		{name: "f.txt", both: "delimiter=- null=NULL header=false"},
 		{name: "f.parquet"}, {name: "f", writing: "format=parquet compression=none"},
 		{name: "f.parquet", writing: "compression=zstd"}, {name: "f.parquet", writing: "compression=gzip"},
 		{name: "f.parquet", writing: "compression=lz4"}, {name: "f.parquet", writing: "compression=brotli"},
@@ -75,6 +78,24 @@ func TestParquetFromDuckDB(t *testing.T) {
 			t.Errorf("%s has types %s", path, got)
 		}
 		expectTable(t, loaded, show(mustLoad(t, emptyOf(loaded.Columns...), "testdata/duckdb.csv", "")))
+	}
+}
+
+func TestWhatParquetLeavesOutIsTold(t *testing.T) {
+	type row struct {
+		A     int64
+		Point struct{ X, Y int64 }
+		List  []string
+		B     int32 `parquet:"B,delta"`
+	}
+	path := filepath.Join(t.TempDir(), "year=2024", "f.parquet")
+	must(t, os.Mkdir(filepath.Dir(path), 0o700))
+	must(t, parquet.WriteFile(path, []row{{A: 1, List: []string{"x", "y"}, B: 2}, {A: 3, B: -4}}))
+	loaded, notices, err := loadInto(t, nil, path, "")
+	must(t, err)
+	expectTable(t, loaded, "A BIGINT, B INTEGER: 1|2; 3|-4")
+	if !strings.Contains(notices, `left out: "Point", "List"`) || !strings.Contains(notices, `lack "year"`) {
+		t.Errorf("got notices %q", notices)
 	}
 }
 
@@ -169,6 +190,7 @@ func TestWrittenText(t *testing.T) {
 	for options, want := range map[string]string{
 		"":                                  "a,a\n\"=\"\"x\"\"\",-0.5\n\"\",Infinity\n,\n",
 		"escape_formulas=true header=false": "\"'=\"\"x\"\"\",-0.5\n\"\",Infinity\n,\n",
+		"format=json":                       "[\n" + `{"a":"=\"x\"","a_2":-0.5},` + "\n" + `{"a":"","a_2":"Infinity"},` + "\n" + `{"a":null,"a_2":null}` + "\n]\n",
 		"format=jsonl":                      `{"a":"=\"x\"","a_2":-0.5}` + "\n" + `{"a":"","a_2":"Infinity"}` + "\n" + `{"a":null,"a_2":null}` + "\n",
 	} {
 		path := fileOf(t, "f", "")

@@ -85,7 +85,7 @@ func tableOf(t testing.TB, columns []table.Column, rows [][]types.Value) *table.
 }
 
 func save(t testing.TB, rows *table.Table, path, options string) error {
-	w, err := Create(path, rows.Columns, with(options), environment(t))
+	w, err := Create(t.Context(), path, rows.Columns, with(options), environment(t))
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/minisql/minisql/internal/interruptible"
 	"github.com/minisql/minisql/internal/memory"
 )
 
@@ -89,7 +90,7 @@ func findInput(ctx context.Context, path string, account *memory.Account) (input
 	case info.Mode().IsRegular():
 		return input{name: path, size: info.Size()}, nil
 	}
-	pipe, err := os.Open(path)
+	pipe, err := interruptible.Open(ctx, path, os.O_RDONLY)
 	if err != nil {
 		return input{}, err
 	}

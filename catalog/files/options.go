@@ -123,16 +123,17 @@ func (r *optionReader) finish(job string) error {
 type format string
 
 const (
-	csvFormat     format = "CSV"
-	tsvFormat     format = "TSV"
-	jsonFormat    format = "JSON Lines"
-	parquetFormat format = "Parquet"
+	csvFormat       format = "CSV"
+	tsvFormat       format = "TSV"
+	jsonFormat      format = "JSON Lines"
+	jsonArrayFormat format = "JSON"
+	parquetFormat   format = "Parquet"
 )
 
 // formats is by the option's value, which is also a file's extension.
 var formats = map[string]format{
 	"csv": csvFormat, "tsv": tsvFormat, "parquet": parquetFormat,
-	"json": jsonFormat, "jsonl": jsonFormat, "ndjson": jsonFormat,
+	"json": jsonArrayFormat, "jsonl": jsonFormat, "ndjson": jsonFormat,
 }
 
 var functions = map[string]format{
@@ -145,6 +146,8 @@ func formatOf(path string) format {
 	name := strings.TrimSuffix(strings.ToLower(path), ".gz")
 	return formats[strings.TrimPrefix(filepath.Ext(name), ".")]
 }
+
+func (f format) isJSON() bool { return f == jsonFormat || f == jsonArrayFormat }
 
 func (f format) delimiter() byte {
 	if f == tsvFormat {

@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/minisql/minisql/catalog/files/parquet"
@@ -31,7 +33,21 @@ func Append(ctx context.Context, base *table.Table, source Source, env Environme
 	if err := l.readAll(ctx); err != nil {
 		return nil, err
 	}
-	return l.builder.Finish(ctx)
+	loaded, err := l.builder.Finish(ctx)
+	if err == nil {
+		l.noticePartitions(loaded.Columns)
+	}
+	return loaded, err
+}
+
+// noticePartitions tells of folders such as year=2024, whose values Hive and Spark keep out of the files.
+func (l *load) noticePartitions(columns []table.Column) {
+	for folder := range strings.SplitSeq(filepath.Dir(l.inputs[0].name), string(filepath.Separator)) {
+		key, _, isPartition := strings.Cut(folder, "=")
+		if isPartition && !slices.ContainsFunc(columns, func(c table.Column) bool { return strings.EqualFold(c.Name, key) }) {
+			l.notice("%s: folders such as %s are not read as a column, so the rows lack %q", l.source.Path, folder, key)
+		}
+	}
 }
 
 // A load is one reading of a source.

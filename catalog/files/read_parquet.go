@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/minisql/minisql/catalog/files/parquet"
@@ -57,6 +58,9 @@ func (l *load) readParquet(ctx context.Context) error {
 			groups = append(groups, rowGroup{in, number})
 		}
 	}
+	if i := slices.IndexFunc(inputs, func(in parquetInput) bool { return in.file.Nested != nil }); i >= 0 {
+		l.notice("%s: nested columns (lists, maps and structs) were left out: %s", inputs[i].name, strings.Join(inputs[i].file.Nested, ", "))
+	}
 	l.Start(columns)
 	return parallel.Each(ctx, l.Threads, len(groups), func(i int) error {
 		group := groups[i]
@@ -89,7 +93,10 @@ func namesOf(columns []table.Column) []string {
 func (in *parquetInput) match(columns []table.Column, isNew bool) error {
 	names, wanted := namesOf(uniquelyNamed(in.file.Columns)), namesOf(columns)
 	var byName bool
-	if in.order, byName = matchNames(names, wanted); !byName && (isNew || in.order == nil) {
+	if in.order, byName = matchNames(names, wanted); !byName && in.file.Nested != nil {
+		return fmt.Errorf("its columns (%s) are not those expected (%s), and nested ones (%s) cannot be read",
+			strings.Join(names, ", "), strings.Join(wanted, ", "), strings.Join(in.file.Nested, ", "))
+	} else if !byName && (isNew || in.order == nil) {
 		return fmt.Errorf("its columns (%s) are not those expected (%s)", strings.Join(names, ", "), strings.Join(wanted, ", "))
 	}
 	for i := 0; isNew && i < len(columns); i++ {

@@ -38,7 +38,7 @@ func (l *load) readText(ctx context.Context, f format) error {
 	t.loader = text.Loader{Columns: l.columns(), Unnamed: map[string]bool{}, Threads: l.Threads, Account: l.Account}
 	t.loader.Rules.Order = choose(l.options, "date_order", dateOrders, text.NoOrder)
 	t.loader.Rules.AllText = l.base == nil && l.options.flagOr("all_varchar", false)
-	if f == jsonFormat {
+	if f.isJSON() {
 		return t.readJSON(ctx)
 	}
 	return t.readCSV(ctx, f)
@@ -133,6 +133,7 @@ func (t *textLoad) sniff(in input, hints csv.Hints) (csv.Shape, error) {
 }
 
 func (t *textLoad) addCSV(in input, hints csv.Hints) error {
+	hints.Follows = t.loader.Sources != nil
 	shape, err := t.sniff(in, hints)
 	if err != nil || shape.Keys == nil {
 		return err

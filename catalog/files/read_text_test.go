@@ -31,6 +31,9 @@ func TestWaysOfSavingOneTable(t *testing.T) {
 		"sep line":           {content: "sep=:\n" + edit(",", ":")},
 		"title":              {content: "Sales, by day\n\n" + clean},
 		"padded title":       {content: "Sales,,,\n,,,\n" + clean},
+		"full title":         {content: "Account:,12345,EUR,\n,,,\n" + clean},
+		"footer":             {content: clean + "\n(2 rows affected)\n"},
+		"Ctrl-Z":             {content: clean + "\x1a"},
 		"two-row header":     {content: "Who,,What,\n" + clean},
 		"skipped lines":      {"a,b,c,d\n" + clean, "skip=1"},
 		"long preamble":      {content: strings.Repeat("\n", usualHead+1) + clean},
@@ -70,16 +73,16 @@ func (r reading) check(t *testing.T, base *table.Table, name string) {
 
 func TestCSV(t *testing.T) {
 	for _, r := range []reading{
-		{"a,b\n\"\",\n\"x\"\"\ny\",5\" pipe\n", "", "a VARCHAR, b VARCHAR: |NULL; x\"\ny|5\" pipe", ""},
+		{"a,b\n\"\",\n\"x\"\"\ny\",5\" pipe\n", "", "a VARCHAR, b VARCHAR: |NULL; x\"\ny|5\" pipe", "taken for the header"},
 		{`a,b` + "\n" + `"x\"y\\",1`, `escape=\`, `a VARCHAR, b BIGINT: x"y\|1`, ""},
-		{`"a","b"` + "\n" + `"x",""` + "\n" + `"y","z"`, "", "a VARCHAR, b VARCHAR: x|NULL; y|z", ""},
+		{`"a","b"` + "\n" + `"x",""` + "\n" + `"y","z"`, "", "a VARCHAR, b VARCHAR: x|NULL; y|z", "taken for the header"},
 		{"People,\na,b\nx,y\n", "", "a VARCHAR, b VARCHAR: x|y", "skipped as a title"},
 		{"a,A,\n1,2,3\n", "", "a BIGINT, A_2 BIGINT, column3 BIGINT: 1|2|3", ""},
 		{"1,x\n2,y\n", "", "column1 BIGINT, column2 VARCHAR: 1|x; 2|y", "line 1 was read as a row"},
 		{"a,b\nx,y\n", "header=false", "column1 VARCHAR, column2 VARCHAR: a|b; x|y", ""},
-		{"a,b\n", "", "a VARCHAR, b VARCHAR: ", ""},
+		{"a,b\n", "", "a VARCHAR, b VARCHAR: ", "taken for the header"},
 		{"name\nSmith, Jo\nDoe, Al\n", "", "name VARCHAR: Smith, Jo; Doe, Al", "one column"},
-		{"price\n1,5\n2,25\n", "", "price DECIMAL(18,2): 1.50; 2.25", ""},
+		{"price\n1,5\n2,25\n", "", "price DECIMAL(18,2): 1.50; 2.25", "decimal comma"},
 		{"a,b\n1e3,99999999999999999999\n", "", "a DOUBLE, b DECIMAL(38,0): 1000|99999999999999999999", ""},
 		{"a,b\nTRUE,2020-01-02T03:04:05+01:00\n", "", "a BOOLEAN, b TIMESTAMP: true|2020-01-02 02:04:05", ""},
 		{"a,b\n1,2\n", "all_varchar=true", "a VARCHAR, b VARCHAR: 1|2", ""},
@@ -91,16 +94,27 @@ func TestCSV(t *testing.T) {
 		{"a,b\n1,2\n3\n", "null_padding=true", "a BIGINT, b BIGINT: 1|2; 3|NULL", ""},
 		{"d\n03/04/2020\n", "date_order=dmy", "d DATE: 2020-04-03", ""},
 		{"a;b\n1.234;x\n", "decimal_separator=,", "a BIGINT, b VARCHAR: 1234|x", ""},
+		{"sizes,price\n\"8,10\",1.250\n", "", "sizes VARCHAR, price DECIMAL(18,3): 8,10|1.250", ""},
+		{"a;b\n8,10;1.250\n", "", "a DECIMAL(18,2), b BIGINT: 8.10|1250", `"b" were read as numbers with thousands separators`},
+		{"ip;n\n192.168.100.200;1\n", "", "ip VARCHAR, n BIGINT: 192.168.100.200|1", ""},
+		{"a,b\n\"101,102\",1\n\"103,104,105\",2\n", "", "a BIGINT, b BIGINT: 101102|1; 103104105|2", "thousands separators"},
+		{"Report,,Printed 2024\na,b,c\n1,2,3\n", "", "Report VARCHAR, column2 VARCHAR, Printed 2024 VARCHAR: a|b|c; 1|2|3", "skip => 1"},
+		{"t\n2020-01-02 03:04:05.123456789\n", "", "t TIMESTAMP: 2020-01-02 03:04:05.123457", "rounded"},
+		{"d\n2020-01-02\n0000-00-00\n", "", "d VARCHAR: 2020-01-02; 0000-00-00", "null => '0000-00-00'"},
+		{"d\n13/01/2020\n01/13/2020\n", "", "d VARCHAR: 13/01/2020; 01/13/2020", "no one order"},
+		{"a;b\n1.5;x\n1,5;y\n", "", "a VARCHAR, b VARCHAR: 1.5|x; 1,5|y", "no one way to spell numbers"},
 
 		{content: "d\n03/04/2020\n", want: `error: line 2: "03/04/2020" in column "d" could be more than one date; set date_order`},
 		{content: "a;b\n1.234;x\n", want: "error: set decimal_separator"},
 		{content: "land,2019,2020\nx,1,2\n", want: "error: line 1: this could be a header of years or a row; set header"},
 		{content: "a;b|c\nx;y|z\n", want: "error: set delimiter"},
-		{content: "a,b\n\"x\ny\",2\n3\n", want: "error: line 4: only 1 of 2 fields; null_padding"},
+		{content: "a,b\n\"x\ny\",2\n3\n", want: "error: line 4: \"3\" has only 1 of 2 fields"},
 		{content: "a,b\n1,2\n3,4,5\n6,7\n", want: "error: line 3: 3 fields where 2 were expected"},
 		{content: "a,b\n1,\"x\n", want: "error: line 2: a quote is left open"},
 		{content: "a,b\n1,\"x\"y\n", want: "error: line 2: text follows a closing quote"},
 		{content: "a,b\n1,Zo\xeb\n", want: "error: line 2: byte 0xeb is not UTF-8 text; name the file's encoding"},
+		{content: "a\tb\n8,10\t1.250\n", want: "error: set decimal_separator"},
+		{content: "a\x00,\x00b\x00\n\x00", want: "error: line 1: a NUL byte is outside quotes"},
 		{content: "", want: "error: the file is empty"},
 		{content: "PK\x03\x04", want: "error: an Excel workbook"},
 		{content: "a\n", options: "delimter=;", want: `error: has no option "delimter"; did you mean delimiter?`},
@@ -121,6 +135,9 @@ func TestJSONLines(t *testing.T) {
 		{content: `{"a":1}` + "\n" + `{"a":`, want: "error: line 2: malformed JSON"},
 		{content: `[{"a":1}`, want: "error: line 1: malformed JSON"},
 		{content: `{"a":1,"a":2}`, want: `error: the key "a" twice`},
+		{content: `{"a":NaN,"b":"\"NaN"}{"a":-Infinity}{"a":-1}`, want: `a DOUBLE, b VARCHAR: NaN|"NaN; -Infinity|NULL; -1|NULL`},
+		{content: `{"a":"x\ud83d"}{"a":"\ud83dy\n"}`, want: "a VARCHAR: x\ufffd; \ufffdy\n", notice: "line 1: half of a surrogate pair"},
+		{content: `{"Id":1}{"id":2}`, want: "Id BIGINT, id_2 BIGINT: 1|NULL; NULL|2", notice: "only in case"},
 		{content: "[1]", want: "error: each row must be a JSON object"},
 		{content: "{}", options: "header=true", want: `error: reading JSON Lines has no option "header"`},
 	} {
@@ -141,6 +158,30 @@ func TestCopyIntoATable(t *testing.T) {
 		{content: "1,x,y\n", want: "error: line 1: 3 fields for 2 columns"},
 		{content: "s,other\nx,1\n", options: "header=true", want: "error: in another place"},
 		{content: `{"n":1}` + "\n" + `{"z":1}`, options: "format=json", want: `error: line 2: no column of the table matches "z"`},
+	} {
+		r.check(t, base, "f.csv")
+	}
+}
+
+func TestTextSaysNothingOfNumbers(t *testing.T) {
+	base := emptyOf(table.Column{Name: "sizes", Type: types.Varchar}, table.Column{Name: "price", Type: types.Decimal(10, 3)})
+	const want = "sizes VARCHAR, price DECIMAL(10,3): 8,10|1.250"
+	for _, r := range []reading{
+		{content: "sizes,price\n\"8,10\",1.250\n", want: want},
+		{content: "sizes\tprice\n8,10\t1.250\n", want: want},
+		{content: "sizes;price\n8,10;1.250\n", want: want, notice: "read as a fraction"},
+	} {
+		r.check(t, base, "f.csv")
+	}
+}
+
+func TestAHeaderOverColumnsOfText(t *testing.T) {
+	base := emptyOf(table.Column{Name: "name", Type: types.Varchar}, table.Column{Name: "city", Type: types.Varchar})
+	const columns = "name VARCHAR, city VARCHAR: "
+	for _, r := range []reading{
+		{content: "city,nme\nOslo,Bob\n", want: "error: in another place"},
+		{content: "name,town\nBob,Oslo\n", want: columns + "Bob|Oslo", notice: "skipped as a header"},
+		{content: "Who,Town\nBob,Oslo\n", want: columns + "Who|Town; Bob|Oslo", notice: "header => true skips it"},
 	} {
 		r.check(t, base, "f.csv")
 	}

@@ -2,6 +2,7 @@ package files
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"github.com/minisql/minisql/catalog/files/text"
 	"github.com/minisql/minisql/catalog/table"
 	"github.com/minisql/minisql/internal/durable"
+	"github.com/minisql/minisql/internal/interruptible"
 	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/internal/vector"
 )
@@ -28,6 +30,7 @@ type Writer struct {
 	rows    rowWriter
 	draft   *durable.Draft // nil for a stream
 	device  *os.File
+	unwatch func() bool // stops the context from closing the device
 	account *memory.Account
 }
 
@@ -37,14 +40,14 @@ type rowWriter interface {
 }
 
 // Create starts a file, in the format that the options or its name give, or else CSV. The caller defers Close.
-func Create(path string, columns []table.Column, options Options, env Environment) (*Writer, error) {
+func Create(ctx context.Context, path string, columns []table.Column, options Options, env Environment) (*Writer, error) {
 	w := &Writer{path: expandHome(path), account: env.Account.Sibling()}
 	env.Account = w.account
 	start, err := chooseWriter(path, columns, newOptionReader(options), env)
 	if err != nil {
 		return nil, err
 	}
-	out, err := w.open(env)
+	out, err := w.open(ctx, env)
 	if err != nil {
 		return nil, inFile(path, err)
 	}
@@ -66,7 +69,7 @@ func chooseWriter(path string, columns []table.Column, options *optionReader, en
 	}
 	encoder := chooseEncoder(f, columns, options)
 	gzipped := choose(options, "compression", map[string]bool{"none": false, "gzip": true}, extension == ".gz")
-	return func(out io.Writer) rowWriter { return newTextWriter(out, encoder, gzipped) }, options.finish("writing " + string(f))
+	return func(out io.Writer) rowWriter { return newTextWriter(out, encoder, f, gzipped) }, options.finish("writing " + string(f))
 }
 
 // uniquelyNamed returns columns under names that SQL can tell apart.
@@ -79,7 +82,7 @@ func uniquelyNamed(columns []table.Column) []table.Column {
 }
 
 func chooseEncoder(f format, columns []table.Column, options *optionReader) *Encoder {
-	if f == jsonFormat {
+	if f.isJSON() {
 		return jsonl.NewEncoder(columns)
 	}
 	style := csv.Style{Delimiter: options.mark("delimiter", f.delimiter()), EscapeFormulas: options.flagOr("escape_formulas", false)}
@@ -97,7 +100,7 @@ func chooseEncoder(f format, columns []table.Column, options *optionReader) *Enc
 }
 
 // open writes straight to a pipe or a device, which must not be replaced.
-func (w *Writer) open(env Environment) (_ io.Writer, err error) {
+func (w *Writer) open(ctx context.Context, env Environment) (_ io.Writer, err error) {
 	switch info, statError := os.Stat(w.path); {
 	case w.path == Stdout && env.Stdout == nil:
 		return nil, errors.New("standard output is not available to this statement")
@@ -106,7 +109,9 @@ func (w *Writer) open(env Environment) (_ io.Writer, err error) {
 	case strings.Contains(w.path, "://"):
 		return nil, errors.New("only local files can be written")
 	case statError == nil && !info.Mode().IsRegular():
-		w.device, err = os.OpenFile(w.path, os.O_WRONLY, 0)
+		if w.device, err = interruptible.Open(ctx, w.path, os.O_WRONLY); err == nil {
+			w.unwatch = context.AfterFunc(ctx, func() { _ = w.device.Close() }) // which ends a write to a full pipe
+		}
 		return w.device, err
 	case statError == nil && info.Mode().Perm()&0o222 == 0:
 		return nil, errors.New("the file is read-only")
@@ -138,6 +143,7 @@ func (w *Writer) Close() {
 		w.draft.Discard()
 	}
 	if w.device != nil {
+		w.unwatch()
 		_ = w.device.Close()
 	}
 	w.account.Close()
@@ -148,10 +154,19 @@ type textWriter struct {
 	gzip    *gzip.Writer
 	encoder *Encoder
 	pending []byte
+
+	isArray     bool // of JSON objects
+	rows, bytes int
 }
 
-func newTextWriter(out io.Writer, encoder *Encoder, gzipped bool) *textWriter {
+// largestArray is the most that can be read back.
+const largestArray = 512 << 20
+
+func newTextWriter(out io.Writer, encoder *Encoder, f format, gzipped bool) *textWriter {
 	w := &textWriter{out: out, encoder: encoder, pending: slices.Clone(encoder.Header)}
+	if w.isArray = f == jsonArrayFormat; w.isArray {
+		w.pending, encoder.End = []byte("[\n"), "}"
+	}
 	if gzipped {
 		w.gzip = gzip.NewWriter(out)
 		w.out = w.gzip
@@ -162,6 +177,9 @@ func newTextWriter(out io.Writer, encoder *Encoder, gzipped bool) *textWriter {
 func (w *textWriter) Write(batch *vector.Batch) error {
 	const flushBytes = 256 << 10
 	for row := range batch.Rows {
+		if w.rows++; w.isArray && w.rows > 1 {
+			w.pending = append(w.pending, ",\n"...)
+		}
 		if w.pending = w.encoder.AppendRow(w.pending, batch, row); len(w.pending) >= flushBytes {
 			if err := w.flush(); err != nil {
 				return err
@@ -172,12 +190,18 @@ func (w *textWriter) Write(batch *vector.Batch) error {
 }
 
 func (w *textWriter) flush() error {
+	if w.bytes += len(w.pending); w.isArray && w.bytes > largestArray {
+		return errors.New("a JSON array has at most 512 MiB; write JSON Lines, to a .jsonl file")
+	}
 	_, err := w.out.Write(w.pending)
 	w.pending = w.pending[:0]
 	return err
 }
 
 func (w *textWriter) Close() error {
+	if w.isArray {
+		w.pending = append(w.pending, "\n]\n"...)
+	}
 	if err := w.flush(); err != nil || w.gzip == nil {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/minisql/minisql/catalog"
@@ -36,7 +35,7 @@ func (s *Store) Commit(ctx context.Context, next catalog.Snapshot, r Resources) 
 			s.saved = next
 		}
 		if !errors.Is(err, errInDoubt) {
-			s.removeUnlisted(slices.AppendSeq(c.started, maps.Keys(previous.files())))
+			s.settle()
 		}
 		return err
 	})
@@ -50,22 +49,11 @@ func (s *Store) Moved(snapshot catalog.Snapshot) {
 	s.saved = snapshot
 }
 
-// removeUnlisted ignores failures, which the next load mends.
-func (s *Store) removeUnlisted(files []string) {
-	listed := s.manifest.files()
-	for _, file := range files {
-		if !listed[file] {
-			_ = os.Remove(s.path(segmentFolder, filepath.Base(file)))
-		}
-	}
-}
-
 // A commit is the next manifest in the making.
 type commit struct {
 	*Store
 	Resources
-	next    manifest
-	started []string // the segments that it has begun to write
+	next manifest
 }
 
 func (c *commit) run(ctx context.Context, snapshot catalog.Snapshot) (err error) {
@@ -80,10 +68,17 @@ func (c *commit) run(ctx context.Context, snapshot catalog.Snapshot) (err error)
 	for _, view := range snapshot.Views() {
 		c.next.Views = append(c.next.Views, savedView(*view))
 	}
-	if c.started != nil {
+	if c.next.Segments > c.manifest.Segments {
 		if err := durable.SyncFolder(c.path(segmentFolder)); err != nil {
 			return err
 		}
+	}
+	dropped := c.manifest.files()
+	for file := range c.next.files() {
+		delete(dropped, file)
+	}
+	if err := c.journal(slices.Collect(maps.Keys(dropped))...); err != nil {
+		return err
 	}
 	return c.publish(c.next)
 }
@@ -101,9 +96,10 @@ func (c *commit) saveRows(ctx context.Context, t *table.Table) ([]segment, error
 		return segments, nil
 	}
 	kept := countKept(segments, fresh.rows)
-	c.next.Segments++
-	name := fileName(t.Name, c.next.Segments)
-	c.started = append(c.started, name)
+	name := c.freeName(t.Name)
+	if err := c.journal(name); err != nil {
+		return nil, err
+	}
 	last, err := c.writeSegment(name, t.Columns, c.Resources, func(write func(*vector.Batch) error) error {
 		emit := func(batch *vector.Batch) error { return cmp.Or(ctx.Err(), write(batch)) }
 		for _, segment := range segments[kept:] {
@@ -114,6 +110,17 @@ func (c *commit) saveRows(ctx context.Context, t *table.Table) ([]segment, error
 		return fresh.each(c.Account, emit)
 	})
 	return append(segments[:kept:kept], last), err
+}
+
+// freeName passes over any file that somebody else has put among the segments.
+func (c *commit) freeName(table string) string {
+	for {
+		c.next.Segments++
+		name := fileName(table, c.next.Segments)
+		if _, err := os.Lstat(c.path(segmentFolder, name)); err != nil {
+			return name
+		}
+	}
 }
 
 // countKept returns how many segments stay as they are when so many rows follow them.

@@ -3,13 +3,9 @@ package store
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 
 	"github.com/minisql/minisql/catalog"
 	"github.com/minisql/minisql/catalog/table"
-	"github.com/minisql/minisql/internal/durable"
 	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/internal/parallel"
 	"github.com/minisql/minisql/internal/vector"
@@ -79,24 +75,4 @@ func (g rowGroup) read(columns []table.Column, account *memory.Account, emit fun
 		}
 		return emit(batch)
 	})
-}
-
-var segmentName = regexp.MustCompile(`-\d{6,}\.parquet$`)
-
-// sweep removes what a commit that was cut short left behind. It waits for a load to
-// succeed, because beside a damaged database such files may be worth keeping.
-func (s *Store) sweep() {
-	listed := s.manifest.files()
-	removeWhere(s.path(segmentFolder), func(name string) bool { return segmentName.MatchString(name) && !listed[name] })
-	removeWhere(s.folder, durable.IsDraft)
-}
-
-// removeWhere ignores failures, since a file left over does no harm.
-func removeWhere(folder string, unwanted func(name string) bool) {
-	entries, _ := os.ReadDir(folder)
-	for _, entry := range entries {
-		if unwanted(entry.Name()) {
-			_ = os.Remove(filepath.Join(folder, entry.Name()))
-		}
-	}
 }

@@ -4,7 +4,8 @@
 // manifest lists every table with its segments, the views and the system's options.
 // A commit writes new segments, replaces the manifest by a rename, and only then
 // removes the segments that it no longer lists. Wherever that is cut short, the
-// folder holds one manifest, and every file that it names.
+// folder holds one manifest, and every file that it names. While a commit lasts, the
+// journal names the segments that it could leave behind. No other file is ever removed.
 //
 // Rows are saved without their nodes, and placed again by their layout when they are loaded.
 package store
@@ -29,6 +30,7 @@ import (
 const (
 	lockName      = "minisql.lock"
 	manifestName  = "manifest.json"
+	journalName   = "minisql.pending"
 	segmentFolder = "tables"
 )
 
@@ -48,6 +50,9 @@ type Resources struct {
 	Threads int
 	Account *memory.Account // is charged while the work lasts
 }
+
+// ErrLocked refuses a folder that another store holds.
+var ErrLocked = errors.New("it is in use, by another process or by this one")
 
 var (
 	errNotLoaded = errors.New("the database has not been loaded")
@@ -75,7 +80,7 @@ func (s *Store) open() error {
 	case err != nil:
 		return err
 	case !locked:
-		return errors.New("it is in use, by another process or by this one")
+		return ErrLocked
 	}
 	if err := s.readOrStart(); err != nil {
 		return errors.Join(err, s.lock.Close())

@@ -213,6 +213,27 @@ func TestSmallInsertsLeaveFewFilesAndTheLargeOneAlone(t *testing.T) {
 	}
 }
 
+func TestOtherFilesAreLeftAlone(t *testing.T) {
+	folder := t.TempDir()
+	s, _ := open(t, folder, 1)
+	must(t, s.Close())
+	others := []string{s.path(segmentFolder, "sales-202401.parquet"), s.path(segmentFolder, "t-000001.parquet")}
+	for _, path := range others {
+		must(t, os.WriteFile(path, []byte("mine"), 0o600))
+	}
+	s, snapshot := open(t, folder, 1)
+	must(t, s.Commit(t.Context(), snapshot.PutTable(insert(t, pairs("t", table.Layout{}, 1), "1|a")), Resources{}))
+	must(t, s.Commit(t.Context(), snapshot, Resources{}))
+	for _, path := range others {
+		if content, err := os.ReadFile(path); string(content) != "mine" {
+			t.Errorf("%s holds %q, %v", path, content, err)
+		}
+	}
+	if files := segmentFiles(t, folder); len(files) != len(others) {
+		t.Errorf("got %v", files)
+	}
+}
+
 func TestACancelledCommitChangesNothing(t *testing.T) {
 	folder := t.TempDir()
 	s, _ := open(t, folder, 3)

@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -174,6 +175,9 @@ func repeatedRow(batch *vector.Batch) (row int, ok bool) {
 	return 0, false
 }
 
+// ErrDuplicateKey is the cause of a write that violates a key.
+var ErrDuplicateKey = errors.New("duplicate key")
+
 func (d *Definition) duplicateError(key Key, values *vector.Batch, row int) error {
 	var names, texts []string
 	for i, column := range key.Columns {
@@ -188,6 +192,6 @@ func (d *Definition) duplicateError(key Key, values *vector.Batch, row int) erro
 	if key.Primary {
 		constraint = "the PRIMARY KEY"
 	}
-	return fmt.Errorf("duplicate key (%s) = (%s) violates %s of %s",
+	return fmt.Errorf("%w (%s) = (%s) violates %s of %s", ErrDuplicateKey,
 		strings.Join(names, ", "), strings.Join(texts, ", "), constraint, d.QualifiedName())
 }

@@ -95,12 +95,13 @@ func (f *flags) scripts(parsed *kong.Context) (scripts []shell.Script) {
 
 func (f *flags) showsDemo() bool { return f.DB == nil && f.Spark == nil }
 
-func (f *flags) config(scripts []shell.Script) minisql.Config {
+func (f *flags) config(scripts []shell.Script, printer *render.Printer) minisql.Config {
 	config := minisql.Config{
 		Options:      f.options(),
 		DefaultNodes: defaultNodes,
 		AllowFiles:   true,
-		Stdout:       os.Stdout,
+		Stdin:        takenInput{},
+		Stdout:       printer.Copies(os.Stdout),
 		Demo:         f.showsDemo(),
 	}
 	if f.DB != nil {
@@ -111,6 +112,13 @@ func (f *flags) config(scripts []shell.Script) minisql.Config {
 		config.Stdin = os.Stdin
 	}
 	return config
+}
+
+// takenInput stands for a standard input that brings the statements.
+type takenInput struct{}
+
+func (takenInput) Read([]byte) (int, error) {
+	return 0, errors.New("standard input brings the statements, so it cannot bring rows; give the statements with -c or -f")
 }
 
 func (f *flags) printer() *render.Printer {

@@ -56,7 +56,7 @@ func run(args []string) int {
 // standard input brings. Any error that it returns has been shown.
 func serve(flags *flags, scripts []shell.Script) (err error) {
 	printer := flags.printer()
-	config := flags.config(scripts)
+	config := flags.config(scripts, printer)
 	if flags.Spark != nil {
 		backend, err := spark.Connect(context.Background(), *flags.Spark)
 		if err != nil {

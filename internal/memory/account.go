@@ -11,6 +11,7 @@
 package memory
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -133,6 +134,12 @@ func (e *LimitError) Error() string {
 	return fmt.Sprintf("out of memory: %s needs more than exec.memory_limit (%s) leaves free",
 		e.Owner, humanize.Bytes(uint64(e.Limit)))
 }
+
+// ErrLimit matches a [*LimitError] that a larger budget would have avoided.
+var ErrLimit = errors.New("out of memory")
+
+// Is serves [errors.Is].
+func (e *LimitError) Is(target error) bool { return target == ErrLimit && !e.Fixed }
 
 // Catch, when deferred, turns a panic into *err: a [*LimitError] as it is, and
 // any other as an internal error, so that a fault costs a statement and not the process.

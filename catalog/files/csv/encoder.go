@@ -66,6 +66,6 @@ func (s *Style) appendField(out, field []byte) []byte {
 // needsQuotes also protects what would read back as NULL, or as padding.
 func (s *Style) needsQuotes(field []byte) bool {
 	return len(field) == 0 || field[0] == ' ' || string(field) == s.Null ||
-		find(field, s.Delimiter, '\n', '\r') < len(field) || bytes.IndexByte(field, '"') >= 0 ||
+		find(field, s.Delimiter, '\n', '\r') < len(field) || find(field, '"', 0, 0) < len(field) ||
 		s.alone && bytes.ContainsAny(field, string(delimiters))
 }

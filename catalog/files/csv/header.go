@@ -14,9 +14,35 @@ const longestTitle = 20 // records
 
 // firstRow returns how many records are a title. Nothing is one unless a header follows it.
 func (s *sample) firstRow(hints Hints) int {
-	if hints.Skip != nil || hints.Header != nil && !*hints.Header {
+	if !hints.allowTitle() {
 		return 0
 	}
+	first := s.pastSparseRows(hints)
+	if later, sure := laterHeader(s.records[first:], hints); sure {
+		return first + later
+	}
+	return first
+}
+
+func (h Hints) allowTitle() bool { return h.Skip == nil && (h.Header == nil || *h.Header) }
+
+// laterHeader finds a row of names under a title that is too full to be known by its form, or returns 0.
+// It is sure of one that follows a blank row, is fuller than all above it, and has values below it.
+func laterHeader(rows []record, hints Hints) (row int, sure bool) {
+	fullest := 0
+	for i := 1; i < min(len(rows), longestTitle) && hints.allowTitle(); i++ {
+		r := rows[i]
+		fullest = max(fullest, rows[i-1].filled())
+		apart, fuller := r.line > rows[i-1].endLine, r.filled() > fullest
+		if (fuller || apart && r.filled() == fullest) && (namesValues(rows[i:]) || namesColumns(r, hints.Columns)) {
+			return i, apart && fuller
+		}
+	}
+	return 0, false
+}
+
+// pastSparseRows passes a title whose records are mostly empty.
+func (s *sample) pastSparseRows(hints Hints) int {
 	first := slices.IndexFunc(s.records, func(r record) bool { return !s.mayBeTitle(r) })
 	if first <= 0 || first > longestTitle {
 		return 0
@@ -88,17 +114,23 @@ func namesColumns(r record, columns []table.Column) bool {
 // findHeader decides whether the first row names the columns. The notice owns up to a judgement.
 func findHeader(rows []record, hints Hints) (found bool, notice string, err error) {
 	top := rows[0]
+	onlyWords := !slices.ContainsFunc(top.fields, text.IsValue)
+	namesSome := slices.ContainsFunc(top.fields, func(field string) bool { return indexOf(field, hints.Columns) >= 0 })
 	switch {
 	case hints.Header != nil:
 		return *hints.Header, "", nil
 	case namesColumns(top, hints.Columns):
 		return true, "", nil
-	case hints.Columns != nil && misfitsAll(top, hints.Columns):
+	case hints.Columns != nil && misfitsAll(top, hints.Columns), onlyWords && namesSome:
 		return true, "was skipped as a header; header => false reads it as a row", nil
+	case hints.Columns != nil && onlyWords:
+		return false, "was read as a row, since it names no column; header => true skips it", nil
 	case hints.Columns != nil:
 		return false, "", nil
-	case !slices.ContainsFunc(top.fields, text.IsValue):
+	case onlyWords && (hints.Follows || namesValues(rows)):
 		return true, "", nil
+	case onlyWords:
+		return true, "was taken for the header, though the rows are text too; header => false reads it as a row, and skip passes a title", nil
 	}
 	for column, name := range top.fields {
 		if name != "" && !text.IsValue(name) && !text.IsNullMarker(name) && holdsValues(rows[1:], column) {

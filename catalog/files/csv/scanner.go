@@ -111,12 +111,12 @@ func (s *scanner) quoted() (text.Cell, error) {
 	if escaped {
 		end = start + s.unescape(s.data[start:end])
 	}
-	return text.Cell{Start: uint32(start), End: uint32(end), Kind: text.Any}, nil
+	return text.Cell{Start: uint32(start), End: uint32(end), Kind: text.Any, Quoted: true}, nil
 }
 
 // unescape returns the new length. An escape before any other byte stands for itself.
 func (s *scanner) unescape(content []byte) (length int) {
-	isMark := func(b byte) bool { return b == s.Quote || b == s.Escape }
+	isMark := func(b byte) bool { return b == s.Quote || b == s.Escape && b != 0 }
 	for i := 0; i < len(content); i, length = i+1, length+1 {
 		if i+1 < len(content) && isMark(content[i]) && isMark(content[i+1]) {
 			i++

@@ -19,6 +19,7 @@ type Hints struct {
 	Header  *bool          // nil if not known
 	Skip    *int           // how many lines come before the table, if known
 	Columns []table.Column // that the rows are meant for, if any
+	Follows bool           // another file, whose header this one must repeat
 }
 
 // Shape is what [Sniff] finds.
@@ -36,6 +37,8 @@ var ErrShortHead = errors.New("no whole record is near the start of the file; is
 func Sniff(head []byte, whole bool, hints Hints) (Shape, error) {
 	if !whole {
 		head = head[:lastLineEnd(head, 0, len(head))]
+	} else {
+		head = bytes.TrimSuffix(head, controlZ)
 	}
 	start := scanner{data: head, line: 1}
 	start.skipPreamble(&hints)
@@ -43,6 +46,9 @@ func Sniff(head []byte, whole bool, hints Hints) (Shape, error) {
 		return Shape{}, err
 	}
 	s, err := bestSample(start, hints)
+	if err == nil {
+		err = s.checkNULs(head[start.at:], start.line)
+	}
 	switch {
 	case err != nil:
 		return Shape{}, err
@@ -78,6 +84,9 @@ func (s *sample) shape(hints Hints) (Shape, error) {
 	if first > 0 {
 		shape.Offset, shape.Line = top.offset, top.line
 		shape.notice("what comes before line %d was skipped as a title; skip => 0 keeps it", top.line)
+	}
+	if later, _ := laterHeader(rows, hints); later > 0 {
+		shape.notice("line %d may be the header, under a title; skip => %d starts there", rows[later].line, rows[later].line-1)
 	}
 	if s.unused != 0 && !s.hasDecimalCommas() {
 		shape.notice("the file was read as one column, since line %d has no %q; if that line is a title, set skip", top.line, s.unused)

@@ -10,12 +10,14 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"regexp"
 
 	"github.com/minisql/minisql/catalog/files/text"
+	"github.com/minisql/minisql/internal/types"
 )
 
 // Dialect is the marks that a file uses. A zero byte is a mark that it lacks.
@@ -86,7 +88,7 @@ func (d *Dialect) nextOpeningQuote(data []byte, at int) int {
 // closingQuote returns len(data) if there is none. It also reports whether it passed any escape.
 func (d *Dialect) closingQuote(data []byte, open int) (at int, escaped bool) {
 	for at = open + 1; at < len(data); at += 2 {
-		at += find(data[at:], d.Quote, d.Escape, d.Quote)
+		at += find(data[at:], d.Quote, cmp.Or(d.Escape, d.Quote), d.Quote)
 		if at+1 >= len(data) || data[at] == d.Quote && data[at+1] != d.Quote {
 			break
 		}
@@ -96,6 +98,22 @@ func (d *Dialect) closingQuote(data []byte, open int) (at int, escaped bool) {
 		return len(data), escaped
 	}
 	return at, escaped
+}
+
+// checkNULs allows the byte only inside quotes. Elsewhere it is the sign of another encoding.
+func (d *Dialect) checkNULs(data []byte, line int) error {
+	if bytes.IndexByte(data, 0) < 0 {
+		return nil
+	}
+	for at := 0; at < len(data); at++ {
+		open := d.nextOpeningQuote(data, at)
+		if distance := bytes.IndexByte(data[at:open], 0); distance >= 0 {
+			return text.LineError(line+text.CountLines(data[:at+distance]),
+				"a NUL byte is outside quotes; if the file is UTF-16, set encoding => 'utf-16le' or 'utf-16be'")
+		}
+		at, _ = d.closingQuote(data, open)
+	}
+	return nil
 }
 
 func (d *Dialect) endsField(b byte) bool { return b == d.Delimiter || b == '\n' || b == '\r' }
@@ -122,7 +140,13 @@ func (s *Syntax) Split(grid *text.Grid, line int) error {
 	for _, key := range s.Keys {
 		grid.AddColumn(key)
 	}
+	if err := s.checkNULs(grid.Data, line); err != nil {
+		return err
+	}
 	scan := scanner{Dialect: s.Dialect, data: grid.Data, line: line}
+	if grid.IsLast {
+		scan.data = bytes.TrimSuffix(scan.data, controlZ)
+	}
 	for scan.more() {
 		line := scan.line
 		if err := scan.record(); err != nil {
@@ -147,6 +171,12 @@ func noticeTotals(grid *text.Grid) {
 
 var totalLabel = regexp.MustCompile(`(?i)^\s*((grand )?totals?|sum):?\s*$`)
 
+// controlZ ends a file from DOS.
+var controlZ = []byte{0x1a}
+
+// footer is what psql and sqlcmd print under a table, or a Ctrl-Z that has a line end.
+var footer = regexp.MustCompile(`^(\(\d+ (rows?|row\(s\))( affected)?\)|\x1a)\s*$`)
+
 func (s *Syntax) add(grid *text.Grid, cells []text.Cell, line int) error {
 	if isBlank(grid, cells) {
 		if len(cells) != len(s.Keys) {
@@ -157,6 +187,10 @@ func (s *Syntax) add(grid *text.Grid, cells []text.Cell, line int) error {
 		}
 	}
 	if len(cells) != len(s.Keys) {
+		if len(cells) == 1 && footer.MatchString(grid.Text(cells[0])) {
+			grid.Notices = append(grid.Notices, fmt.Sprintf("line %d, %q, was skipped as a footer", line, grid.Text(cells[0])))
+			return nil
+		}
 		if err := s.checkWidth(grid, cells, line); err != nil {
 			return err
 		}
@@ -181,7 +215,9 @@ func isBlank(grid *text.Grid, cells []text.Cell) bool {
 func (s *Syntax) checkWidth(grid *text.Grid, cells []text.Cell, line int) error {
 	switch width := len(s.Keys); {
 	case len(cells) < width && !s.NullPadding:
-		return text.LineError(line, "only %d of %d fields; null_padding => true reads the rest as NULL", len(cells), width)
+		record := grid.Text(text.Cell{Start: cells[0].Start, End: cells[len(cells)-1].End})
+		return text.LineError(line, "%s has only %d of %d fields; remove it if it is no row, or else null_padding => true reads the rest as NULL",
+			types.Excerpt(record), len(cells), width)
 	case len(cells) > width && !isBlank(grid, cells[width:]):
 		return text.LineError(line, "%d fields where %d were expected; quote any value that holds %q, or set delimiter or skip",
 			len(cells), width, s.Delimiter)

@@ -6,7 +6,9 @@ package jsonl
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -34,9 +36,10 @@ func (Syntax) Cut(data []byte) int {
 
 // Split implements [text.Syntax].
 func (Syntax) Split(grid *text.Grid, line int) error {
+	grid.Data = quoteNonFinite(grid.Data)
 	s := splitter{grid: grid, columns: map[string]int{}, line: line}
-	// The splitter finds a repeated key itself, at no cost.
-	s.decoder = jsontext.NewDecoder(bytes.NewBuffer(grid.Data), jsontext.AllowDuplicateNames(true))
+	// The splitter finds a repeated key itself, at no cost. The block is UTF-8, so only half of a surrogate pair can be invalid.
+	s.decoder = jsontext.NewDecoder(bytes.NewBuffer(grid.Data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for {
 		var syntax *jsontext.SyntacticError
 		switch err := s.next(); {
@@ -48,6 +51,35 @@ func (Syntax) Split(grid *text.Grid, line int) error {
 			return err
 		}
 	}
+}
+
+var nonFinite = [][]byte{[]byte("NaN"), []byte("Infinity"), []byte("-Infinity")}
+
+// quoteNonFinite makes JSON of the bare NaN and Infinity that Python writes. It copies data only if there are any.
+func quoteNonFinite(data []byte) []byte {
+	if !bytes.Contains(data, nonFinite[0]) && !bytes.Contains(data, nonFinite[1]) {
+		return data
+	}
+	var quoted []byte
+	copied, inString := 0, false
+	for at := 0; at < len(data); at++ {
+		switch b := data[at]; {
+		case b == '\\':
+			at++
+		case b == '"':
+			inString = !inString
+		case !inString && (b == 'N' || b == 'I' || b == '-'):
+			if i := slices.IndexFunc(nonFinite, func(word []byte) bool { return bytes.HasPrefix(data[at:], word) }); i >= 0 {
+				quoted = fmt.Appendf(quoted, `%s"%s"`, data[copied:at], nonFinite[i])
+				copied = at + len(nonFinite[i])
+				at = copied - 1
+			}
+		}
+	}
+	if quoted == nil {
+		return data
+	}
+	return append(quoted, data[copied:]...)
 }
 
 type splitter struct {
@@ -152,6 +184,9 @@ func (s *splitter) unquote(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]
 	}
-	s.scratch, _ = jsontext.AppendUnquote(s.scratch[:0], quoted)
+	var err error
+	if s.scratch, err = jsontext.AppendUnquote(s.scratch[:0], quoted); err != nil && s.grid.Notices == nil {
+		s.grid.Notices = []string{fmt.Sprintf("line %d: half of a surrogate pair is no character, and any such is read as U+FFFD", s.lineAt(s.offset()))}
+	}
 	return s.scratch
 }

@@ -41,6 +41,9 @@ func holdsOnlyDeltas(encodings []format.Encoding) bool {
 func openAsInt64(metadata format.FileMetaData) (*parquet.File, error) {
 	metadata.Schema = slices.Clone(metadata.Schema)
 	for i, element := range metadata.Schema[1:] {
+		if element.NumChildren.V > 0 {
+			continue
+		}
 		metadata.Schema[i+1] = format.SchemaElement{Name: element.Name, RepetitionType: element.RepetitionType, Type: thrift.New(format.Int64)}
 	}
 	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &metadata)

@@ -27,6 +27,8 @@ const Magic = "PAR1"
 // File is what a Parquet file's footer says. Its row groups can be read at the same time.
 type File struct {
 	Columns []table.Column
+	// Nested has the quoted names of the lists, maps and structs, which are left out.
+	Nested []string
 	// Trusted takes values as they are, where a checksum shows that they came from a table.
 	Trusted bool
 
@@ -64,11 +66,12 @@ func Open(source io.ReaderAt, size int64) (_ *File, err error) {
 		return nil, fmt.Errorf("not a Parquet file, or one that is damaged or cut short: %w", err)
 	}
 	f := new(File)
-	if f.Columns, f.layouts, err = readSchema(file.Metadata().Schema); err != nil {
+	flat, err := f.readSchema(file.Metadata().Schema)
+	if err != nil {
 		return nil, err
 	}
 	for i, group := range file.Metadata().RowGroups {
-		if len(group.Columns) != len(f.Columns) || group.NumRows < 0 {
+		if len(group.Columns) != len(flat) || group.NumRows < 0 {
 			return nil, damaged("a row group does not match the schema")
 		}
 		for _, chunk := range group.Columns {
@@ -78,7 +81,23 @@ func Open(source io.ReaderAt, size int64) (_ *File, err error) {
 		}
 		f.groups = append(f.groups, rowGroup{group.NumRows, slices.Clone(file.RowGroups()[i].ColumnChunks())})
 	}
-	return f, f.widenDeltas(file.Metadata())
+	if err := f.widenDeltas(file.Metadata()); err != nil {
+		return nil, err
+	}
+	for i := range f.groups {
+		f.groups[i].keep(flat)
+	}
+	return f, nil
+}
+
+func (g *rowGroup) keep(wanted []bool) {
+	kept := g.chunks[:0]
+	for i, chunk := range g.chunks {
+		if wanted[i] {
+			kept = append(kept, chunk)
+		}
+	}
+	g.chunks = kept
 }
 
 // Groups returns the number of row groups.

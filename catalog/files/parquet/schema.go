@@ -32,27 +32,33 @@ var physicalWidths = map[format.Type]int{
 }
 
 // readSchema interprets the schema's tree, which is listed root first and depth first.
-func readSchema(elements []format.SchemaElement) (columns []table.Column, layouts []layout, err error) {
-	var nested []string
+// It returns whether each leaf, and so each chunk of a row group, is one of the flat columns.
+func (f *File) readSchema(elements []format.SchemaElement) (flat []bool, err error) {
 	for i := 1; i < len(elements); i += subtreeSize(elements[i:]) {
 		element := &elements[i]
 		if !element.Type.Valid || element.NumChildren.V > 0 || element.RepetitionType.V == format.Repeated {
-			nested = append(nested, strconv.Quote(element.Name))
+			f.Nested = append(f.Nested, strconv.Quote(element.Name))
+			for _, inner := range elements[i : i+subtreeSize(elements[i:])] {
+				if inner.NumChildren.V == 0 {
+					flat = append(flat, false)
+				}
+			}
 			continue
 		}
 		l, err := layoutOf(element)
 		if err != nil {
-			return nil, nil, fmt.Errorf("column %q: %w", element.Name, err)
+			return nil, fmt.Errorf("column %q: %w", element.Name, err)
 		}
-		columns, layouts = append(columns, table.Column{Name: strings.Clone(element.Name), Type: l.sqlType}), append(layouts, l)
+		f.Columns = append(f.Columns, table.Column{Name: strings.Clone(element.Name), Type: l.sqlType})
+		f.layouts, flat = append(f.layouts, l), append(flat, true)
 	}
 	switch {
-	case nested != nil:
-		err = fmt.Errorf("nested columns (lists, maps and structs) are not supported: %s", strings.Join(nested, ", "))
-	case columns == nil:
+	case f.Columns == nil && f.Nested != nil:
+		err = fmt.Errorf("nested columns (lists, maps and structs) are not supported: %s", strings.Join(f.Nested, ", "))
+	case f.Columns == nil:
 		err = errors.New("the file has no columns")
 	}
-	return columns, layouts, err
+	return flat, err
 }
 
 func subtreeSize(elements []format.SchemaElement) (size int) {

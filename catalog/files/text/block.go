@@ -165,11 +165,11 @@ func (b *block) split(grid *Grid, use func(*Grid) error) error {
 
 // CheckEncoding refuses data, which starts on the given line, unless it is text in UTF-8.
 func CheckEncoding(data []byte, line int) error {
-	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
+	if utf8.Valid(data) {
 		return nil
 	}
 	end := 0
-	for r, size := utf8.DecodeRune(data); r != 0 && (r != utf8.RuneError || size > 1); r, size = utf8.DecodeRune(data[end:]) {
+	for r, size := utf8.DecodeRune(data); r != utf8.RuneError || size > 1; r, size = utf8.DecodeRune(data[end:]) {
 		end += size
 	}
 	return LineError(line+CountLines(data[:end]),

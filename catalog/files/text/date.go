@@ -27,6 +27,7 @@ type moment struct {
 	separator byte
 	shortYear bool
 	hasClock  bool
+	rounded   bool  // the clock had digits past microseconds
 	clock     int64 // microseconds from the date's midnight in UTC
 }
 
@@ -118,7 +119,8 @@ func (m *moment) scanClock(s string) bool {
 		return false
 	}
 	second, _ := takeSixtieths(&s)
-	micros := takeFraction(&s)
+	micros, exact := takeFraction(&s)
+	m.rounded = !exact
 	s = strings.TrimLeft(s, " \u202f")
 	if morning := take(&s, "AM"); morning || take(&s, "PM") {
 		if hour == 0 || hour > 12 {
@@ -170,15 +172,18 @@ func takeSixtieths(s *string) (value int64, ok bool) {
 	return 0, false
 }
 
-// takeFraction leaves any digits that microseconds would lose.
-func takeFraction(s *string) int64 {
+// takeFraction rounds to microseconds, as a cast does.
+func takeFraction(s *string) (micros int64, exact bool) {
 	if len(*s) < 2 || (*s)[0] != '.' && (*s)[0] != ',' {
-		return 0
+		return 0, true
 	}
 	*s = (*s)[1:]
 	micros, digits := takeNumber(s, 6)
-	*s = strings.TrimLeft(*s, "0")
-	return micros * powersOfTen[6-digits]
+	excess := (*s)[:countDigits(*s)]
+	if *s = (*s)[len(excess):]; excess >= "5" {
+		micros++
+	}
+	return micros * powersOfTen[6-digits], strings.TrimLeft(excess, "0") == ""
 }
 
 // takeZone returns the minutes that a zone is ahead of UTC.

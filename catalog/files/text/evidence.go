@@ -34,7 +34,7 @@ func markReading(index int) readings    { return withPoint << index }
 func orderReading(order Order) readings { return dayFirst << (order - DayFirst) }
 
 // nullMarkers are how other programs spell a missing value. They are text unless an option says otherwise.
-var nullMarkers = []string{"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", `\N`, "-"}
+var nullMarkers = []string{"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", `\N`, "-", "0000-00-00", "0000-00-00 00:00:00"}
 
 // A witness is the first cell that showed something.
 type witness struct {
@@ -82,6 +82,7 @@ type evidence struct {
 	marked    witness // a number with a point or a comma
 	unordered witness // a date whose meaning depends on the order
 	shortYear witness
+	rounded   witness // a time finer than microseconds
 	marker    witness
 	spoiler   witness // no value at all
 }
@@ -95,6 +96,7 @@ func (e *evidence) merge(other *evidence) {
 	e.marked.note(other.marked)
 	e.unordered.note(other.unordered)
 	e.shortYear.note(other.shortYear)
+	e.rounded.note(other.rounded)
 	e.marker.note(other.marker)
 	e.spoiler.note(other.spoiler)
 }
@@ -106,14 +108,18 @@ type examiner struct {
 	number number
 }
 
-func (x *examiner) add(e *evidence, kind CellKind, cell witness) {
+func (x *examiner) add(e *evidence, form Cell, cell witness) {
 	if cell.text = trim(cell.text); cell.text == "" {
 		return
 	}
+	kind := form.Kind
 	if x.typed {
 		kind = Any
 	}
 	fits := x.weigh(e, kind, cell)
+	if fits == asNumber && !form.Quoted && x.rules.Separator == ',' && strings.Contains(cell.text, ".") {
+		fits = withPoint // whoever parts fields by commas, and writes a bare 1.250, means a fraction
+	}
 	switch {
 	case fits == 0 && x.typed: // converting it will say what is wrong
 	case fits == 0 && kind == Any && IsNullMarker(cell.text):
@@ -175,6 +181,9 @@ func (x *examiner) weighDate(e *evidence, cell witness) (fits readings) {
 	if m.shortYear {
 		e.shortYear.note(cell)
 	}
+	if m.rounded {
+		e.rounded.note(cell)
+	}
 	return fits
 }
 
@@ -197,7 +206,9 @@ func resemblesValues(grid *Grid, cells []Cell) bool {
 	lead := 0
 	for _, cell := range cells[:min(len(cells), 32)] {
 		switch {
-		case cell.Kind == Null:
+		case cell.Kind == Null || IsNullMarker(grid.Text(cell)):
+		case new(moment).scan(grid.Text(cell)):
+			lead++
 		case cell.Kind == Any && IsValue(width.Narrow.String(strings.TrimFunc(grid.Text(cell), isSign))):
 			lead++
 		default:

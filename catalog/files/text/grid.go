@@ -33,6 +33,7 @@ const (
 type Cell struct {
 	Start, End uint32
 	Kind       CellKind
+	Quoted     bool
 }
 
 // gridRows is a little under a batch, so that columns do not share cache sets.

@@ -63,6 +63,9 @@ func (l *Loader) attempt(ctx context.Context, sink Sink, surveyedBlocks int) (Ou
 	if err != nil {
 		return Outcome{}, misfit{err} // later rows may settle it
 	}
+	if l.Sources != nil {
+		v.noticeSpellings(l.Sources[0].Name)
+	}
 	sink.Start(p.columns)
 	outcome, err := l.convert(ctx, p, sink)
 	outcome.Notices = slices.Concat(v.notices, slices.Sorted(slices.Values(outcome.Notices)))
@@ -86,7 +89,7 @@ func (l *Loader) pass(ctx context.Context, blocks int, newHandler func(*memory.A
 func (l *Loader) survey(ctx context.Context, blocks int) (*survey, error) {
 	var parts []*survey
 	err := l.pass(ctx, blocks, func(*memory.Account) func(*block) error {
-		s, grid := &survey{examiner{rules: l.Rules, typed: l.Columns != nil}, map[string]*surveyed{}}, new(Grid)
+		s, grid := &survey{examiner{rules: l.Rules, typed: l.Columns != nil}, map[string]*surveyed{}, targetsOf(l.Columns)}, new(Grid)
 		parts = append(parts, s)
 		return func(b *block) error {
 			return b.split(grid, func(grid *Grid) error { return s.add(grid, b.number) })
@@ -125,6 +128,9 @@ func (l *Loader) plan(s *survey, v *verdict) (*plan, error) {
 	}
 	for i, name := range UniqueNames(names) {
 		p.columns = append(p.columns, table.Column{Name: name, Type: p.readers[i].sqlType})
+		if name != names[i] && names[i] != "" {
+			v.notice("%s: the key %q differs from another only in case, so its column is %q", l.Sources[0].Name, names[i], name)
+		}
 	}
 	for _, r := range empty {
 		p.add(r)

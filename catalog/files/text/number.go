@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"math"
+	"net/netip"
 	"strconv"
 	"strings"
 
@@ -21,7 +22,7 @@ type number struct {
 	whole, scale int    // digits on each side of the mark
 	grouped      bool   // it has thousands separators
 	float        bool   // it has an exponent, or is NaN or infinite
-	code         bool   // its leading zeros or plus would be missed
+	code         bool   // its leading zeros or plus would be missed, or it is an IPv4 address
 }
 
 // scan reads s, and reports whether it is a number. It reuses the memory of n.
@@ -36,7 +37,8 @@ func (n *number) scan(s string, mark byte) bool {
 		return true
 	}
 	rest := n.scanWhole(s, mark)
-	n.code = n.whole > 1 && s[0] == '0' || signed == '+' && n.whole >= phoneDigits && rest == "" && !n.grouped
+	n.code = n.whole > 1 && s[0] == '0' || signed == '+' && n.whole >= phoneDigits && rest == "" && !n.grouped ||
+		n.grouped && isAddress(s)
 	if rest != "" && rest[0] == mark {
 		n.scale = countDigits(rest[1:])
 		n.plain, rest = append(append(n.plain, '.'), rest[1:1+n.scale]...), rest[1+n.scale:]
@@ -49,6 +51,14 @@ func (n *number) scan(s string, mark byte) bool {
 		n.plain, rest = append(n.plain, rest...), ""
 	}
 	return rest == "" && n.whole+n.scale > 0
+}
+
+func isAddress(s string) bool {
+	if strings.Count(s, ".") != 3 {
+		return false
+	}
+	_, err := netip.ParseAddr(s)
+	return err == nil
 }
 
 // cutBookkeepersMinus reads (12.50) and 12.50-. It asks for a decimal mark, since (12) and 12- may be labels.

@@ -35,6 +35,7 @@ type reader struct {
 	grouped    bool
 	order      Order
 	shortYears bool
+	rounds     bool // times finer than microseconds
 
 	number number
 	output vector.Buffer
@@ -222,7 +223,7 @@ func (r *reader) parseMoment(s string) (types.Value, error) {
 	switch {
 	case !ok:
 		return types.Value{}, fmt.Errorf("%s is not a date", types.Excerpt(s))
-	case m.shortYear && !r.shortYears, m.hasClock && r.inferred && r.sqlType == types.Date:
+	case m.shortYear && !r.shortYears, m.rounded && !r.rounds, m.hasClock && r.inferred && r.sqlType == types.Date:
 		return types.Value{}, errSpelling
 	case r.sqlType == types.Date:
 		return types.FromWord(types.Date, date), nil

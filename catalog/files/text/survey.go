@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math/bits"
 	"slices"
+	"strings"
 
+	"github.com/minisql/minisql/catalog/table"
 	"github.com/minisql/minisql/internal/types"
 )
-
-// A longer fraction comes from a float, and a product of a few such DECIMALs would overflow.
-const longestFraction = 8
 
 // MaxColumns is the most columns that a file may have.
 const MaxColumns = 4096
@@ -33,6 +31,7 @@ type Rules struct {
 type survey struct {
 	examiner
 	columns map[string]*surveyed
+	targets map[string]readings // what each given column can take, by its name in lower case
 }
 
 type surveyed struct {
@@ -46,9 +45,25 @@ func (s *survey) column(key string, block, place int) *surveyed {
 	column := s.columns[key]
 	if column == nil {
 		column = &surveyed{evidence: evidence{fits: s.rules.readings()}, key: key, block: block, place: place}
+		if s.typed {
+			column.fits &= s.targets[strings.ToLower(key)]
+		}
 		s.columns[key] = column
 	}
 	return column
+}
+
+// targetsOf keeps what is meant for a column of text from saying how numbers and dates are spelt.
+func targetsOf(columns []table.Column) map[string]readings {
+	targets := map[string]readings{}
+	for _, column := range columns {
+		if t := column.Type; t.IsNumeric() {
+			targets[strings.ToLower(column.Name)] = asNumber
+		} else if t == types.Date || t == types.Timestamp {
+			targets[strings.ToLower(column.Name)] = asDate
+		}
+	}
+	return targets
 }
 
 func (r Rules) readings() readings {
@@ -77,7 +92,7 @@ func (s *survey) add(grid *Grid, block int) error {
 				break
 			}
 			if cell.Kind != Null {
-				s.examiner.add(e, cell.Kind, witness{grid.source, grid.Lines[row], grid.Text(cell)})
+				s.examiner.add(e, cell, witness{grid.source, grid.Lines[row], grid.Text(cell)})
 			}
 		}
 	}
@@ -104,135 +119,4 @@ func (s *survey) inOrder() []*surveyed {
 	return slices.SortedFunc(maps.Values(s.columns), func(a, b *surveyed) int {
 		return cmp.Or(a.block-b.block, a.place-b.place)
 	})
-}
-
-// A verdict decides on each column. A spelling that one leaves open is settled by the others.
-type verdict struct {
-	rules   Rules
-	proven  readings // each the only one to fit some column
-	notices []string
-}
-
-func (s *survey) verdict() *verdict {
-	v := &verdict{rules: s.rules}
-	for _, column := range s.columns {
-		fits := column.fits
-		if fits == withPoint && column.marked.exists() || fits == withComma && column.hasComma ||
-			fits&asDate == fits && fits.isSingle() && column.unordered.exists() {
-			v.proven |= fits
-		}
-	}
-	return v
-}
-
-func (r readings) isSingle() bool { return bits.OnesCount8(uint8(r)) == 1 }
-
-// infer returns the reader for a column whose type is not given.
-func (v *verdict) infer(column *surveyed) (r reader, err error) {
-	r = reader{key: column.key, sqlType: types.Varchar, inferred: true}
-	e := &column.evidence
-	switch {
-	case e.fits == 0:
-		if e.spoiler.exists() && *column.valueLike {
-			v.notice("%v keeps column %q as text", e.spoiler, r.key)
-		}
-	case e.marker.exists() && e.hasValues:
-		v.notice("%v keeps column %q as text; null => '%s' reads it as NULL", e.marker, r.key, e.marker.text)
-	case !e.hasValues:
-		r.blank = !e.marker.exists()
-	case e.fits&asBoolean != 0:
-		r.sqlType = types.Boolean
-	case e.fits&asDate != 0:
-		if r.sqlType = types.Date; e.hasClock {
-			r.sqlType = types.Timestamp
-		}
-		err = v.spellDates(&r, e)
-	case e.fits != withComma || v.believesCommas(e):
-		err = v.spellNumbers(&r, e)
-		r.sqlType = e.shapeFor(r.mark).sqlType()
-	}
-	return r, err
-}
-
-// believesCommas guards against lists such as "1,2" and addresses such as 10.100.200.255.
-func (v *verdict) believesCommas(e *evidence) bool {
-	if v.rules.Mark != 0 || v.rules.Separator == ';' {
-		return true
-	}
-	return v.proven&withComma != 0 && (v.proven&withPoint == 0 || v.rules.Separator != ',' && e.hasComma)
-}
-
-// given returns the reader for a column of type t.
-func (v *verdict) given(column *surveyed, t types.Type) (r reader, err error) {
-	r = reader{key: column.key, sqlType: t}
-	switch {
-	case t.IsNumeric():
-		err = v.spellNumbers(&r, &column.evidence)
-	case t == types.Date || t == types.Timestamp:
-		err = v.spellDates(&r, &column.evidence)
-	}
-	return r, err
-}
-
-func (v *verdict) spellNumbers(r *reader, e *evidence) error {
-	fits, proven := e.fits&asNumber, v.proven&asNumber
-	switch {
-	case fits != asNumber:
-	case proven.isSingle():
-		fits = proven
-	case !e.hasComma && v.rules.Separator != ';' && (proven == 0 || v.rules.Separator == ','):
-		fits = withPoint
-	case !e.marked.exists():
-		return nil // no mark, so that any is a misfit
-	default:
-		return fmt.Errorf("%v in column %q could have a decimal mark or a thousands separator; "+
-			"set decimal_separator => '.' or ','", e.marked, r.key)
-	}
-	if r.mark = '.'; fits == withComma {
-		r.mark = ','
-	}
-	r.grouped = e.shapeFor(r.mark).grouped
-	return nil
-}
-
-func (e *evidence) shapeFor(mark byte) shape { return e.shapes[max(0, slices.Index(marks[:], mark))] }
-
-func (v *verdict) spellDates(r *reader, e *evidence) error {
-	fits := e.fits & asDate
-	if proven := v.proven & asDate; proven.isSingle() && fits&proven != 0 && e.unordered.exists() {
-		fits = proven
-	}
-	switch {
-	case fits.isSingle():
-		r.order = DayFirst + Order(bits.TrailingZeros8(uint8(fits/dayFirst)))
-	case e.unordered.exists() && fits == 0:
-		return fmt.Errorf("%v in column %q and other dates there fit no one order of day and month", e.unordered, r.key)
-	case e.unordered.exists():
-		return fmt.Errorf("%v in column %q could be more than one date; "+
-			"set date_order => 'dmy', 'mdy' or 'ymd'", e.unordered, r.key)
-	}
-	if r.shortYears = e.shortYear.exists(); r.shortYears {
-		v.notice("%v in column %q has no century; such years are read as %d to %d", e.shortYear, r.key, firstShortYear, firstShortYear+99)
-	}
-	return nil
-}
-
-func (v *verdict) notice(text string, args ...any) {
-	v.notices = append(v.notices, fmt.Sprintf(text, args...))
-}
-
-// sqlType returns a type that loses no digit.
-func (s shape) sqlType() types.Type {
-	digits := s.whole + s.scale
-	switch exact := !s.float && digits <= types.MaxPrecision; {
-	case !s.pastDouble && (!exact || s.scale > longestFraction):
-		return types.Double
-	case !exact:
-		return types.Varchar
-	case s.scale == 0 && !s.pastBigInt:
-		return types.BigInt
-	case digits <= types.WordDigits:
-		return types.Decimal(types.WordDigits, s.scale)
-	}
-	return types.Decimal(types.MaxPrecision, s.scale)
 }

@@ -9,6 +9,8 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -105,11 +107,11 @@ func (p *Printer) Begin() func(done, total int64) {
 
 // Rows reads a statement's rows to their end, and prints them with its notices
 // and footer. The caller must pass an error on to [Printer.Error].
-func (p *Printer) Rows(rows *minisql.Rows) error {
+func (p *Printer) Rows(ctx context.Context, rows *minisql.Rows) error {
 	if p.Format == JSON {
 		return p.jsonLine(rows)
 	}
-	err := p.body(rows)
+	err := p.body(ctx, rows)
 	if err = cmp.Or(err, p.results.Flush()); err != nil {
 		return err
 	}
@@ -121,7 +123,7 @@ func (p *Printer) Rows(rows *minisql.Rows) error {
 	return nil
 }
 
-func (p *Printer) body(rows *minisql.Rows) error {
+func (p *Printer) body(ctx context.Context, rows *minisql.Rows) error {
 	switch {
 	case len(rows.Columns()) == 0:
 		return rows.Err()
@@ -132,7 +134,7 @@ func (p *Printer) body(rows *minisql.Rows) error {
 	case rows.IsReport():
 		return p.report(rows)
 	}
-	return p.table(rows)
+	return p.table(ctx, rows)
 }
 
 // report prints lines of text that are already laid out, such as a plan.
@@ -157,6 +159,21 @@ func (p *Printer) Text(text string) error {
 	}
 	fmt.Fprint(p.results, text)
 	return p.results.Flush()
+}
+
+// Copies returns where COPY … TO STDOUT writes: to out, unless the format keeps that for its own lines.
+func (p *Printer) Copies(out io.Writer) io.Writer { return copyStream{p, out} }
+
+type copyStream struct {
+	printer *Printer
+	out     io.Writer
+}
+
+func (s copyStream) Write(data []byte) (int, error) {
+	if s.printer.Format == JSON {
+		return 0, errors.New("the json format prints one line for each statement; copy to a file, or choose another format")
+	}
+	return s.out.Write(data)
 }
 
 // Remark prints a line beside the results.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/minisql/minisql"
 	"github.com/minisql/minisql/internal/human"
+	"github.com/minisql/minisql/internal/interruptible"
 )
 
 // defaultMaxRows fills about one screen.
@@ -69,11 +71,23 @@ func (e excerpt) omission() string {
 	return fmt.Sprintf("⋮ %s left out; --maxrows 0 or \\maxrows 0 shows all", human.Count(float64(e.omitted), "row"))
 }
 
+// abridged is [Visible] for a cell, of which it keeps more than a screen holds. Every row is padded to the widest.
+func abridged(text string) string {
+	const longestCell = 32 << 10
+	if len(text) <= longestCell {
+		return Visible(text)
+	}
+	kept := strings.ToValidUTF8(text[:longestCell], "")
+	return fmt.Sprintf("%s… %s left out; --maxrows 0 or \\maxrows 0 shows all", Visible(kept), human.Bytes(float64(len(text)-len(kept))))
+}
+
 // table prints the table and markdown formats.
-func (p *Printer) table(rows *minisql.Rows) error {
+func (p *Printer) table(ctx context.Context, rows *minisql.Rows) error {
 	escape, draw := Visible, drawBox
 	if p.Format == Markdown {
 		escape, draw = markdownText, drawMarkdown
+	} else if p.RowLimit() != 0 {
+		escape = abridged
 	}
 	shown := readExcerpt(rows, int(min(cmp.Or(p.RowLimit(), math.MaxInt), math.MaxInt)), escape)
 	if err := rows.Err(); err != nil {
@@ -83,14 +97,17 @@ func (p *Printer) table(rows *minisql.Rows) error {
 	width, repeated := p.panelling(rows.Result(), shown)
 	from := repeated
 	for _, to := range shown.panels(columns, width, repeated) {
-		lines, err := draw(slices.Concat(columns[:repeated], columns[from:to]), shown.columns(repeated, from, to))
+		heading, panel := slices.Concat(columns[:repeated], columns[from:to]), shown.columns(repeated, from, to)
+		lines, err := interruptible.Call(ctx, func() ([]string, error) { return draw(heading, panel) })
 		if err != nil {
 			return err
 		}
-		fmt.Fprintln(p.results, strings.Join(lines, "\n"))
+		for i := 0; i < len(lines) && ctx.Err() == nil; i++ {
+			fmt.Fprintln(p.results, lines[i])
+		}
 		from = to
 	}
-	return nil
+	return ctx.Err()
 }
 
 // panelling says how wide a table may be before it is split into panels, and how many of its first columns each repeats.
@@ -110,6 +127,9 @@ func (p *Printer) panelling(result minisql.Result, shown excerpt) (width, repeat
 // panels returns where each panel's columns end.
 func (e excerpt) panels(columns []minisql.Column, width, repeated int) (ends []int) {
 	const border, padding = 1, 2
+	if width == math.MaxInt {
+		return []int{len(columns)}
+	}
 	used, margin, rows := border, 0, slices.Concat(e.head, e.tail)
 	for i, column := range columns {
 		widest := twwidth.Width(Visible(column.Name))

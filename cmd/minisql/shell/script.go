@@ -55,7 +55,7 @@ func (s *Shell) runScript(ctx context.Context, script Script) error {
 	if len(s.paths) == maxNesting {
 		return s.refuse(fmt.Errorf(`\i is nested deeper than the limit of %d files`, maxNesting))
 	}
-	file, err := os.Open(script.Path)
+	file, err := interruptible.Open(ctx, script.Path, os.O_RDONLY)
 	if err != nil {
 		return s.refuse(err)
 	}

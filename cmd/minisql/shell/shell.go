@@ -46,7 +46,7 @@ func (s *Shell) execute(ctx context.Context, source parser.Source) error {
 	if err != nil {
 		return s.report(source, err)
 	}
-	err = s.printer.Rows(rows)
+	err = s.printer.Rows(ctx, rows)
 	if rows.Close(); err == nil {
 		s.noteQuery(source, rows.Result())
 	}

@@ -1,0 +1,29 @@
+package interruptible
+
+import (
+	"context"
+	"os"
+)
+
+// Call returns what work does, or fails as soon as ctx is done. The work then ends in the background.
+func Call[T any](ctx context.Context, work func() (T, error)) (none T, _ error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}
+
+// Open opens a file that may be a named pipe, which waits for its other end.
+// One that opens too late is closed by the collector.
+func Open(ctx context.Context, path string, flag int) (*os.File, error) {
+	return Call(ctx, func() (*os.File, error) { return os.OpenFile(path, flag, 0) })
+}
