@@ -69,7 +69,7 @@ type share struct {
 	runs   [][]run
 }
 
-// A run is the rows that one morsel left on one node.
+// A run is rows that one morsel left in one builder.
 type run struct {
 	morsel   int64
 	rows     *vector.BatchBuilder
@@ -89,17 +89,25 @@ func NewCollector(s *Scope, columns []types.Type) *Collector {
 func (c *Collector) Sink(w *Worker) Stage { return c.shares.For(w) }
 
 func (s *share) Push(b *vector.Batch) error {
-	if s.rows[b.Node] == nil {
-		s.rows[b.Node] = vector.NewBatchBuilder(s.columns, s.scope.Account)
-	}
-	rows, runs := s.rows[b.Node], s.runs[b.Node]
-	if len(runs) == 0 || runs[len(runs)-1].morsel != s.worker.Morsel {
+	rows, runs := s.builderFor(b), s.runs[b.Node]
+	if last := len(runs) - 1; last < 0 || runs[last].morsel != s.worker.Morsel || runs[last].rows != rows {
 		runs = append(runs, run{morsel: s.worker.Morsel, rows: rows, from: rows.Len()})
 	}
 	rows.Append(b)
 	runs[len(runs)-1].to = rows.Len()
 	s.runs[b.Node] = runs
 	return nil
+}
+
+// builderFor starts a new builder when one is full. Growing it would copy its rows, and into fresh pages.
+func (s *share) builderFor(b *vector.Batch) *vector.BatchBuilder {
+	const fullRows = 2 * MorselRows
+	if old := s.rows[b.Node]; old == nil || old.Len()+b.Rows > fullRows {
+		if s.rows[b.Node] = vector.NewBatchBuilder(s.columns, s.scope.Account); old != nil {
+			s.rows[b.Node].Reserve(fullRows)
+		}
+	}
+	return s.rows[b.Node]
 }
 
 func (*share) Flush() error { return nil }
@@ -110,12 +118,12 @@ var errTooManyRows = errors.New("an operator cannot hold more than 1,073,741,823
 func (c *Collector) Rows() (Rows, error) {
 	rows, shares := make(Rows, c.scope.Nodes), c.shares.All()
 	runs := make([][]run, len(rows))
-	var divided []int // the nodes whose rows are in several shares
+	var divided []int // the nodes whose rows are in several builders
 	for node := range rows {
 		for _, s := range shares {
 			runs[node] = append(runs[node], s.runs[node]...)
 		}
-		slices.SortFunc(runs[node], func(a, b run) int { return cmp.Compare(a.morsel, b.morsel) })
+		slices.SortStableFunc(runs[node], func(a, b run) int { return cmp.Compare(a.morsel, b.morsel) })
 		switch count := countRows(runs[node]); {
 		case count > math.MaxInt32/2:
 			return nil, errTooManyRows
@@ -148,6 +156,13 @@ func countRows(runs []run) (rows int) {
 func (c *Collector) concatenate(runs []run, column int) (*vector.Vector, error) {
 	whole := vector.NewBuilder(c.columns[column], c.scope.Account)
 	whole.Reserve(countRows(runs))
+	text := 0
+	for _, r := range runs {
+		if r.from == 0 {
+			text += r.rows.Column(column).TextBytes()
+		}
+	}
+	whole.ReserveText(text)
 	for _, r := range runs {
 		if err := c.scope.Err(); err != nil {
 			return nil, err

@@ -56,6 +56,22 @@ func (b *Builder) Reserve(rows int) {
 	b.vector.Words = memory.Resize(b.account, b.vector.Words, max(n, rows))[:n]
 }
 
+// TextBytes returns the length of the strings that the builder has copied.
+func (b *Builder) TextBytes() int {
+	if b.own == nil {
+		return 0
+	}
+	return len(b.own.Data)
+}
+
+// ReserveText makes room for so many more bytes of strings.
+func (b *Builder) ReserveText(bytes int) {
+	if used := b.TextBytes(); bytes > 0 {
+		b.own.Extend(b.account, bytes)
+		b.own.Data = b.own.Data[:used]
+	}
+}
+
 // Len returns the number of rows.
 func (b *Builder) Len() int { return len(b.vector.Words) }
 
