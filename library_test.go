@@ -29,7 +29,7 @@ func TestScanConverts(t *testing.T) {
 		named         label
 	)
 	must(t, rows.Scan(&small, &single, &large, &raw, &absent, &there, &named))
-	if got := fmt.Sprintln(small, single, large, raw, absent, *there, named); got != "300 1.5 18446744073709551615 [120] <nil> y z\n" {
+	if got := fmt.Sprintln(small, single, large, string(raw), absent, *there, named); got != "300 1.5 18446744073709551615 x <nil> y z\n" {
 		t.Error(got)
 	}
 	expectError(t, rows.Scan(new(int8), &single, &large, &raw, &absent, &there, &named), "300 is out of range for int8")
