@@ -26,6 +26,7 @@ func TestExplainSaysWhatIsSo(t *testing.T) {
 		{"SET broadcast_factor = 0.1; EXPLAIN SELECT" + join + " WHERE s IN ('n1', 'n2')", "rows < broadcast_threshold", "later joins"},
 		{"EXPLAIN SELECT" + join, "about ", "before runtime filters"},
 		{"SET enable_broadcast_join = false; EXPLAIN SELECT" + join, "hash-distributed (merge)", "(nested-loop)"},
+		{"EXPLAIN SELECT 1 LIMIT length(repeat('x', 900000000))", "cannot hold more than 16 MB", "Plan for"},
 		{"EXPLAIN LOGICAL SELECT" + join, `{"operator":"Scan","subject":"sm`, "estimated"},
 		{"SET broadcast_memory_limit = '1kB'; EXPLAIN COMPARE SELECT" + join, "1|hash-distributed (planned as broadcast)|true", "; broadcast moved"},
 		{"SET nodes = 200; EXPLAIN ANALYZE SELECT /*+ SHUFFLE(b) */ * FROM sm JOIN sm b USING (k)", "rows per node", "hot key"},

@@ -1,10 +1,14 @@
 package bind
 
 import (
+	"errors"
+
 	"github.com/minisql/minisql/internal/eval"
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/function"
+	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/internal/vector"
 	"github.com/minisql/minisql/parser/ast"
 	"github.com/minisql/minisql/planner/logical"
 )
@@ -48,10 +52,28 @@ func (s scope) constant(e ast.Expr, what string) types.Value {
 	return evaluate(e, value)
 }
 
+// evaluate computes a constant that planning needs, such as a limit.
 func evaluate(at ast.Node, e expr.Expr) types.Value {
-	value, err := eval.Value(e)
+	if known, ok := e.(expr.Constant); ok {
+		return known.Value
+	}
+	value, err := evaluateWithin(16e6, e)
+	if tooLarge, ok := errors.AsType[*memory.LimitError](err); ok {
+		tooLarge.Fixed = true
+	}
 	check(at, err)
 	return value
+}
+
+func evaluateWithin(bytes int64, e expr.Expr) (value types.Value, err error) {
+	account := memory.NewBudget(bytes).Open("a constant that planning needs")
+	defer account.Close()
+	defer memory.Catch(&err)
+	results, err := eval.Compile([]expr.Expr{e}, nil, account).Run(&vector.Batch{Rows: 1})
+	if err != nil {
+		return value, err
+	}
+	return results[0].Value(0), nil
 }
 
 func constant(value types.Value) expr.Expr { return expr.Constant{Value: value} }
