@@ -40,7 +40,7 @@ func asCondition(e expr.Expr) expr.Expr {
 	case call.Name == expr.Coalesce && len(call.Args) == 2 && call.Args[1] == logical.False,
 		call.Name == expr.NotDistinct && call.Args[1] == logical.True:
 		return asCondition(call.Args[0])
-	case call.Name == expr.NotDistinct && isConstant(call.Args[1]):
+	case call.Name == expr.NotDistinct && isConstant(call.Args[1]) && !isNullConstant(call.Args[1]):
 		return logical.Test(expr.Equal, call.Args...)
 	case call.Name == expr.Equal && expr.Same(call.Args[0], call.Args[1]):
 		return logical.Test(expr.IsNotNull, call.Args[0])

@@ -56,16 +56,15 @@ func simplifyCall(call *expr.Call) expr.Expr {
 		}
 		return call
 	}
-	if simpler := function.Simplify(call); simpler != expr.Expr(call) {
-		return simpler
-	}
-	switch {
+	simpler := function.Simplify(call)
+	switch call, ok := simpler.(*expr.Call); {
+	case !ok:
 	case call.Name == expr.In && len(call.Args) == 2:
 		return simplifyComparison(logical.Test(expr.Equal, call.Args...).(*expr.Call))
 	case comparisons[call.Name].mirror != "":
 		return simplifyComparison(call)
 	}
-	return call
+	return simpler
 }
 
 func isNullConstant(e expr.Expr) bool {

@@ -11,3 +11,7 @@ SELECT k, var_pop(x), var_samp(x), covar_pop(x, x), approx_count_distinct(x) FRO
 -- Two counts become one, beneath a projection that passed both on.
 SELECT count(*), 1, count(k) FROM spread;
 --> 4|1|4
+
+-- Once its operand's cast is gone, a null-safe test against NULL is still not an equality.
+SELECT count(*) FROM (VALUES (1), (NULL)) v(n) WHERE CAST(NULL AS DECIMAL(9,2)) IS NOT DISTINCT FROM n;
+--> 1
