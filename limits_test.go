@@ -1,6 +1,7 @@
 package minisql_test
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -86,4 +87,40 @@ func TestFilesAreOffUnlessAllowed(t *testing.T) {
 	allowed := open(t, minisql.Config{AllowFiles: true}).NewSession()
 	execute(t, allowed, "CREATE TABLE t (a INT);"+strings.Join(statements, ";"))
 	expect(t, allowed, "1", "SELECT a FROM '"+out+"'")
+}
+
+func TestLongExpressionsFitASmallLimit(t *testing.T) {
+	var branches, list strings.Builder
+	for i := range 10_000 {
+		fmt.Fprintf(&branches, " WHEN i = %d THEN %d", i, 2*i)
+		fmt.Fprintf(&list, ", %d", 50*i)
+	}
+	session := newSession(t)
+	execute(t, session, "SET memory_limit = '100MB'")
+	expect(t, session, "99990000", "SELECT sum(CASE"+branches.String()+" END) FROM range(10001) AS g(i)")
+	expect(t, session, "20", "SELECT count(*) FROM range(1000) AS g(i) WHERE i IN (0"+list.String()+") OR i IN (-1, -2)")
+}
+
+func TestRefusalsNameTheirCause(t *testing.T) {
+	session := newSession(t)
+	for statement, want := range map[string]string{
+		"SELECT 'a' LIKE '%' || repeat('a', 20000) || '_b%'":                "limit of 10000 characters",
+		"SELECT to_timestamp('2024-01-05 10:07:00', 'yyyy-MM-dd HH:mm:ss')": "HH24:MI",
+		"SELECT to_timestamp('03 PM', 'HH24 AM')":                           "is not a time",
+		"SELECT 1" + strings.Repeat(" UNION ALL SELECT 1", 3000):            "set operation",
+		"SET memory_limit=4GB":                                              "quotes: '4GB'",
+		"SET memory_limit=4 GB":                                             "quotes: '4 GB'",
+		"SELECT * FROM range(1) a JOIN range(1) b WHERE true":               "needs ON or USING",
+		"SELECT count(g.*) FROM range(1) g":                                 "count(table.*)",
+		"SELECT count(DISTINCT (i, i)) FROM range(1) g(i)":                  "several values",
+		`SELECT 1 WHERE 'a' = "apple"`:                                      "single quotes",
+		"SELECT int(1)":                                                     "CAST(x AS INT)",
+		"SELECT to_number('1', '9')":                                        "write CAST",
+		"SELECT now()::timestamp(3)":                                        "write TIMESTAMP",
+		"CREATE TABLE t (a INT, SORT KEY (a))":                              "SORT KEY is not supported",
+		"EXPLAIN PLAN EXCLUDING ATTRIBUTES FOR SELECT 1":                    "EXCLUDING ATTRIBUTES is not supported",
+	} {
+		_, err := session.Exec(t.Context(), statement)
+		expectError(t, err, want)
+	}
 }

@@ -38,8 +38,8 @@ func (p *parser) call(name ast.Name) {
 func (p *parser) plainArguments(call *ast.Call, args *arguments) {
 	switch {
 	case p.sees(")"):
-	case p.sees("*"):
-		call.Args = []ast.Expr{&ast.Star{Pos: p.advance().pos}}
+	case p.seesStar():
+		call.Args = []ast.Expr{p.qualifiedStar()}
 	default:
 		call.Distinct = p.distinctOrAll()
 		args.list(&call.Args)
@@ -47,6 +47,12 @@ func (p *parser) plainArguments(call *ast.Call, args *arguments) {
 		if p.accept("order by") {
 			p.sortKeys(&call.OrderBy, args)
 			p.nullTreatment(call)
+		}
+		if call.Name == "group_concat" && len(call.Args) > 1 { // a separator in some dialects, and more text in others
+			fail(call.Pos, "group_concat takes one value; write group_concat(x SEPARATOR ', ')")
+		}
+		if call.Name == "group_concat" && p.accept("separator") {
+			args.item(&call.Args)
 		}
 	}
 }

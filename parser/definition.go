@@ -83,10 +83,13 @@ func (c *cursor) seesColumnNames() bool {
 
 func (p *parser) tableElement(table *ast.CreateTable) {
 	p.refuse("like", "CREATE TABLE … LIKE")
+	p.refuse("sort key", "SORT KEY")
+	p.refuse("key (", "an index")
+	p.refuse("index (", "an index")
 	p.constraintName()
 	switch pos := p.token.pos; {
 	case p.accept("shard key"):
-		setLayout(table, ast.Layout{Pos: pos, Kind: ast.Hashed, Columns: p.idents()})
+		setLayout(table, p.shardKey(pos))
 	case p.accept("primary key"):
 		addKey(table, ast.Key{Pos: pos, Primary: true, Columns: p.idents()})
 	case p.accept("unique key", "unique"):
@@ -96,6 +99,17 @@ func (p *parser) tableElement(table *ast.CreateTable) {
 		p.columnConstraints(table, &column)
 		table.Columns = append(table.Columns, column)
 	}
+}
+
+// shardKey reads "[name] (a, …)". Nothing can refer to the name, and no columns means no key.
+func (p *parser) shardKey(pos diag.Pos) ast.Layout {
+	if !p.sees("(") {
+		p.ident()
+	}
+	if p.accept("( )") {
+		return ast.Layout{Pos: pos, Kind: ast.Random}
+	}
+	return ast.Layout{Pos: pos, Kind: ast.Hashed, Columns: p.idents()}
 }
 
 // constraintName skips "CONSTRAINT name". Nothing can refer to a constraint by its name.
@@ -149,7 +163,7 @@ func (p *parser) layout() ast.Layout {
 	pos := p.token.pos
 	p.expect("distributed")
 	switch {
-	case p.accept("by"):
+	case p.accept("by hash", "by"):
 		return ast.Layout{Pos: pos, Kind: ast.Hashed, Columns: p.idents()}
 	case p.accept("replicated"):
 		return ast.Layout{Pos: pos, Kind: ast.Replicated}

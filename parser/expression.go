@@ -2,6 +2,7 @@ package parser
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/xwb1989/sqlparser"
 
@@ -127,6 +128,7 @@ func (p *parser) columnOrCall() {
 	if class == reserved || class == functionOnly && p.peek().key != "(" {
 		p.unexpected()
 	}
+	doubleQuoted := strings.HasPrefix(p.token.text, `"`)
 	name := p.qualified(p.label())
 	switch {
 	case p.sees("("):
@@ -134,7 +136,7 @@ func (p *parser) columnOrCall() {
 	case class == niladic:
 		p.place(newCall(name))
 	default:
-		p.place(&ast.Column{Name: name})
+		p.place(&ast.Column{Name: name, DoubleQuoted: doubleQuoted})
 	}
 }
 

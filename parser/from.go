@@ -42,7 +42,11 @@ func (l *lowering) convertFromList(nodes sqlparser.TableExprs) ast.TableExpr {
 // works out which condition belongs to which join.
 func (p *parser) joinTree() {
 	p.table()
+	var open []*ast.Join // those that await a condition
 	for {
+		if p.sees("on") || p.sees("using") {
+			open = open[:max(0, len(open)-1)]
+		}
 		switch {
 		case p.seesOneOf(unsupportedClauses) != "":
 			return
@@ -54,7 +58,12 @@ func (p *parser) joinTree() {
 			p.emit(")")
 			p.usings = append(p.usings, p.idents())
 		case p.joinOperator():
+			if join := p.joins[len(p.joins)-1]; needsCondition(join) {
+				open = append(open, join)
+			}
 			p.table()
+		case len(open) > 0:
+			fail(open[len(open)-1].Pos, "this JOIN needs ON or USING; to pair every row with every other, write CROSS JOIN")
 		default:
 			return
 		}
@@ -92,13 +101,15 @@ func (p *parser) joinOperator() bool {
 	p.expect("join")
 	p.link()
 	p.joins.push(new(join))
-	if join.Natural || join.Kind == ast.CrossJoin {
-		p.emit("natural join")
-	} else {
+	if needsCondition(&join) {
 		p.emit("left join")
+	} else {
+		p.emit("natural join")
 	}
 	return true
 }
+
+func needsCondition(join *ast.Join) bool { return !join.Natural && join.Kind != ast.CrossJoin }
 
 func (l *lowering) convertTable(node sqlparser.TableExpr) ast.TableExpr {
 	switch node := node.(type) {
@@ -131,6 +142,8 @@ func (p *parser) tableSource() ast.TableExpr {
 	switch {
 	case p.opensQuery():
 		return &ast.DerivedTable{Pos: pos, Lateral: lateral, Query: p.subquery(), Alias: p.alias()}
+	case p.sees("values ("):
+		return &ast.DerivedTable{Pos: pos, Lateral: lateral, Query: &ast.Query{Pos: pos, Body: p.values()}, Alias: p.alias()}
 	case p.token.isName() && p.peek().key == "(":
 		return p.tableFunction()
 	case lateral:

@@ -58,6 +58,8 @@ var infixes = map[string]struct {
 	"like":    {tier: patternTier, op: ast.Like},
 	"ilike":   {tier: patternTier, op: ast.ILike},
 	"similar": {tier: patternTier, op: ast.SimilarTo},
+	"rlike":   {tier: patternTier, op: ast.Match},
+	"regexp":  {tier: patternTier, op: ast.Match},
 	"||":      {tier: otherTier, op: ast.Concat},
 	"&":       {tier: otherTier, op: ast.BitAnd},
 	"|":       {tier: otherTier, op: ast.BitOr},
@@ -72,6 +74,8 @@ var infixes = map[string]struct {
 	"-":       {tier: sumTier, op: ast.Subtract},
 	"*":       {tier: productTier, op: ast.Multiply},
 	"/":       {tier: productTier, op: ast.Divide},
+	"//":      {tier: productTier, op: ast.WholeDivide},
+	"div":     {tier: productTier, op: ast.WholeDivide},
 	"%":       {tier: productTier, op: ast.Modulo},
 	"^":       {tier: powerTier, op: ast.Power},
 	"::":      {tier: castTier},
@@ -126,7 +130,16 @@ func (p *parser) tierAhead() tier {
 	case p.sees("is distinct"), p.sees("is not distinct"):
 		return distinctTier
 	}
-	return infixes[p.token.key].tier
+	t := infixes[p.token.key].tier
+	if t != noTier && p.seesOneOf(operatorsAsAliases) != "" {
+		return noTier
+	}
+	return t
+}
+
+// operatorsAsAliases are the places where a word that could be an operator ends a select item.
+var operatorsAsAliases = phrases{
+	"div": {"div ,", "div from"}, "regexp": {"regexp ,", "regexp from"}, "rlike": {"rlike ,", "rlike from"},
 }
 
 // chain lowers operands and the operators between them, down to the loosest tier given.
@@ -214,8 +227,13 @@ func (p *parser) seesQuantifier() bool {
 
 // quantified lowers the subquery of ANY, ALL or IN as a right operand.
 func (p *parser) quantified(t tier, node *ast.Quantified, negated bool) {
+	if isIn := node.Op == ast.Equal && !node.All || node.Op == ast.NotEqual && node.All; isIn && p.accept("( array [") {
+		p.inList(t, node.Pos, node.All)
+		p.expect("] )")
+		return
+	}
 	if !p.opensQuery() {
-		fail(p.token.pos, "ANY and ALL need a subquery: arrays are not supported")
+		fail(p.token.pos, "ANY and ALL need a subquery: arrays are not supported, but for = ANY (ARRAY[…]) and <> ALL (ARRAY[…])")
 	}
 	p.emitOperator(standIns[t], completing(node, &node.Operand, nil).negatedIf(negated))
 	node.Query = p.subquery()
@@ -230,6 +248,9 @@ func (p *parser) patternTest() (complete bool) {
 		return true
 	case "between":
 		p.between(pos, negated)
+	case "rlike", "regexp":
+		p.emitOperator(standIns[patternTier], binary(pos, ast.Match).negatedIf(negated))
+		p.operand()
 	default:
 		p.like(&ast.PatternMatch{Pos: pos, Op: infixes[key].op}, negated)
 	}
@@ -241,9 +262,16 @@ func (p *parser) in(pos diag.Pos, negated bool) {
 		p.quantified(patternTier, &ast.Quantified{Pos: pos, Op: ast.Equal}, negated)
 		return
 	}
+	p.expect("(")
+	p.inList(patternTier, pos, negated)
+	p.expect(")")
+}
+
+// inList lowers the items of a list as a right operand.
+func (p *parser) inList(t tier, pos diag.Pos, negated bool) {
 	node := &ast.InList{Pos: pos}
-	p.emitOperator(standIns[patternTier], completing(node, &node.Operand, nil).negatedIf(negated))
-	p.placeCall(node, func(args *arguments) { args.parenthesizedList(&node.List) })
+	p.emitOperator(standIns[t], completing(node, &node.Operand, nil).negatedIf(negated))
+	p.placeCall(node, func(args *arguments) { args.list(&node.List) })
 }
 
 // between lowers "x BETWEEN low AND high" as "x & low & high".

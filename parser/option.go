@@ -22,7 +22,11 @@ func (c *cursor) setOrReset(pos diag.Pos, system bool) ast.Statement {
 	if c.accept("default") {
 		return &ast.Reset{Pos: pos, System: system, Option: option}
 	}
-	return &ast.Set{Pos: pos, System: system, Option: option, Value: c.optionValue()}
+	value := c.optionValue()
+	if value.Kind == ast.Number && c.token.isName() {
+		fail(value.Pos, "write a value that has a unit in quotes: '%.40s %.40s'", value.Text, c.token.text)
+	}
+	return &ast.Set{Pos: pos, System: system, Option: option, Value: value}
 }
 
 // setting reads the dotted name of one of the engine's options.
@@ -42,6 +46,9 @@ func (c *cursor) settingOrAll() ast.Ident {
 func (c *cursor) optionValue() *ast.Literal {
 	if c.sees("+") && c.peek().kind == numberToken {
 		c.advance()
+	}
+	if t := c.token; t.kind == numberToken && !numberPattern.MatchString(t.text) {
+		fail(t.pos, "write a value that has a unit in quotes: '%.40s'", t.text)
 	}
 	if literal := c.literal(); literal != nil {
 		return literal

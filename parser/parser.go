@@ -152,6 +152,6 @@ func (p *parser) link() {
 
 func (p *parser) checkDepth(extra int) {
 	if p.level.above+p.level.links+p.level.below+extra > MaxDepth {
-		fail(p.token.pos, "the statement is nested deeper than the limit of %d levels", MaxDepth)
+		fail(p.token.pos, "the statement is nested deeper than the limit of %d levels; each operator, join and set operation, such as UNION ALL, is one", MaxDepth)
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 var (
 	queryOpeners   = newPhrases(`select, with, table, values (`)
-	queryFollowers = newPhrases(`), union, intersect, except, order, limit, offset, fetch`)
+	queryFollowers = newPhrases(`), union, intersect, except, minus, order, limit, offset, fetch`)
 )
 
 // opensQuery reports whether the next token is a parenthesis around a query. That
@@ -111,7 +111,7 @@ func (p *parser) with() (tables []ast.CommonTable) {
 // the query's set operations.
 type block func(*sqlparser.Select) ast.QueryBody
 
-var setOps = map[string]ast.SetOp{"union": ast.Union, "intersect": ast.Intersect, "except": ast.Except}
+var setOps = map[string]ast.SetOp{"union": ast.Union, "intersect": ast.Intersect, "except": ast.Except, "minus": ast.Except}
 
 // setOperands lowers a query's body. Every set operator becomes the library's only one, UNION.
 func (p *parser) setOperands() {
@@ -217,6 +217,12 @@ func (p *parser) limits(query *ast.Query) (places []*ast.Expr) {
 	case p.accept("limit"):
 		begin(&query.Limit)
 		p.expression()
+		if !offsetFirst && p.accept(",") { // MySQL's LIMIT offset, count
+			places[0] = &query.Offset
+			begin(&query.Limit)
+			p.expression()
+			return places
+		}
 	case p.accept("fetch first", "fetch next"):
 		begin(&query.Limit)
 		p.fetchCount()

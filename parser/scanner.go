@@ -105,7 +105,7 @@ func measure(text string) (kind tokenKind, length int, open enclosure) {
 }
 
 // longSymbols are the symbols of several characters, the longest first.
-var longSymbols = []string{"!~~", "!~*", "<=>", "!~", "~~", "~*", "<=", ">=", "<>", "!=", "==", "=>", "<<", ">>", "||", "::", ":=", "->"}
+var longSymbols = []string{"!~~", "!~*", "<=>", "!~", "~~", "~*", "<=", ">=", "<>", "!=", "==", "=>", "<<", ">>", "||", "//", "::", ":=", "->"}
 
 func longSymbolLength(text string) int {
 	for _, symbol := range longSymbols {

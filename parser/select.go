@@ -14,7 +14,11 @@ func (p *parser) selectBlock() {
 	block := &ast.Select{Pos: p.token.pos}
 	p.pass("select")
 	p.selectModifiers(block)
-	p.passList(func() { block.Items = append(block.Items, p.selectItem()) })
+	p.passList(func() {
+		if block.Items = append(block.Items, p.selectItem()); p.sees(", from") {
+			p.advance()
+		}
+	})
 	hasFrom := p.pass("from")
 	if hasFrom {
 		p.fromList()
@@ -88,12 +92,17 @@ func (c *cursor) seesStar() bool {
 	return ahead.sees("*")
 }
 
-func (p *parser) star() {
-	star := &ast.Star{Pos: p.token.pos}
-	for !p.accept("*") {
-		star.Table = append(star.Table, p.label().Name)
-		p.expect(".")
+func (c *cursor) qualifiedStar() *ast.Star {
+	star := &ast.Star{Pos: c.token.pos}
+	for !c.accept("*") {
+		star.Table = append(star.Table, c.label().Name)
+		c.expect(".")
 	}
+	return star
+}
+
+func (p *parser) star() {
+	star := p.qualifiedStar()
 	if p.accept("exclude") || p.sees("except (") && !p.seesSetOperand() && p.accept("except") {
 		if star.Exclude = p.optionalIdents(); star.Exclude == nil {
 			star.Exclude = []ast.Ident{p.ident()}
@@ -160,45 +169,41 @@ func (p *parser) windowClauses(block *ast.Select) {
 }
 
 // hints reads any /*+ … */ comments. A bad hint is the planner's to refuse, with a
-// notice, so whatever does not parse is kept as the name of one.
+// notice, so any text reads as hints, and none hides the one after it.
 func (c *cursor) hints() (hints []ast.Hint) {
 	for c.token.kind == hintToken {
 		t := c.advance()
 		body := newCursor(Source{Text: t.value(), Start: after(t.pos, "/*+")})
 		for body.token.kind != endToken {
-			start := body.token
-			hint, ok := body.hint()
-			if !ok {
-				hints = append(hints, ast.Hint{Pos: start.pos, Name: strings.TrimSpace(body.text[start.offset:])})
-				break
+			if !body.accept(",", ")") {
+				hints = append(hints, body.hint())
 			}
-			hints = append(hints, hint)
 		}
 	}
 	return hints
 }
 
-// hint reads "NAME" or "NAME(a, b)", and any comma after it.
-func (c *cursor) hint() (hint ast.Hint, ok bool) {
-	if c.token.kind != wordToken {
-		return hint, false
-	}
-	hint = ast.Hint{Pos: c.token.pos, Name: c.token.text}
-	c.advance()
-	if c.accept("(") {
-		for !c.accept(")") {
-			if !c.token.isLabel() {
-				return hint, false
-			}
-			parts := []string{c.advance().value()}
-			for c.sees(".") && c.peek().isLabel() {
-				c.advance()
-				parts = append(parts, c.advance().value())
-			}
-			hint.Args = append(hint.Args, strings.Join(parts, "."))
-			c.accept(",")
+// hint reads "NAME(a, b)" or "NAME a b". The next "NAME(" ends it, if nothing else has.
+func (c *cursor) hint() ast.Hint {
+	name := c.advance()
+	hint, enclosed := ast.Hint{Pos: name.pos, Name: name.text}, c.accept("(")
+	for c.token.kind != endToken && !c.sees(")") && c.peek().key != "(" && (enclosed || !c.sees(",")) {
+		if !c.accept(",") {
+			hint.Args = append(hint.Args, c.hintArgument())
 		}
 	}
-	c.accept(",")
-	return hint, true
+	return hint
+}
+
+// hintArgument reads a dotted name, or any other token.
+func (c *cursor) hintArgument() string {
+	if !c.token.isLabel() {
+		return c.advance().text
+	}
+	parts := []string{c.advance().value()}
+	for c.sees(".") && c.peek().isLabel() {
+		c.advance()
+		parts = append(parts, c.advance().value())
+	}
+	return strings.Join(parts, ".")
 }

@@ -191,7 +191,9 @@ func (p *parser) explain(pos diag.Pos) *ast.Explain {
 	case named:
 		explain.Mode = mode
 		p.advance()
+	case p.accept("formatted", "extended"): // Spark's spellings
 	case p.accept("plan"): // Drill's spelling
+		p.refuse("excluding attributes", "EXPLAIN PLAN EXCLUDING ATTRIBUTES")
 		p.accept("including all attributes", "including attributes")
 		if !p.accept("with implementation") && p.accept("without implementation") {
 			explain.Mode = ast.ExplainLogical

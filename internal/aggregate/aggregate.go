@@ -73,7 +73,12 @@ var functions = map[string]definition{
 	"covar_samp":  {resolve: covariance(sample)},
 	"corr":        {resolve: correlation},
 
-	"string_agg":      {resolve: stringAgg, summarize: concatenate},
+	"regr_slope":     {resolve: slope},
+	"regr_intercept": {resolve: intercept},
+
+	"string_agg":      {resolve: joinedBy(","), summarize: concatenate},
+	"listagg":         {resolve: joinedBy("")},
+	"group_concat":    {resolve: joinedBy(",")},
 	"median":          {resolve: median},
 	"mode":            {resolve: anyType, summarize: mostFrequent, orderedSet: true},
 	"percentile_cont": {resolve: continuous, percentile: interpolate, orderedSet: true},
@@ -81,6 +86,8 @@ var functions = map[string]definition{
 	"quantile_cont":   {resolve: continuous},
 	"quantile_disc":   {resolve: discrete},
 
+	"percentile_approx":     {resolve: discrete},
+	"approx_percentile":     {resolve: discrete},
 	"approx_count_distinct": {resolve: approximateCount},
 
 	"sum_counts":      {accumulate: addition.accumulate, merger: "sum_counts", counts: true},

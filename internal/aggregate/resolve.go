@@ -53,15 +53,19 @@ func logical(primitive string) func(*resolver) expr.Expr {
 }
 
 func bitwise(r *resolver) expr.Expr {
-	x := r.only(integers)
+	x := r.integer(r.only(integers))
 	return r.primitive(r.name, x.Type(), x)
 }
 
-// stringAgg passes its separator, a comma by default, as a parameter unless it varies by row.
-func stringAgg(r *resolver) expr.Expr {
+func joinedBy(defaultSeparator string) func(*resolver) expr.Expr {
+	return func(r *resolver) expr.Expr { return stringAgg(r, defaultSeparator) }
+}
+
+// stringAgg passes its separator as a parameter unless it varies by row.
+func stringAgg(r *resolver, defaultSeparator string) expr.Expr {
 	r.takes(1, 2)
 	p := Primitive{Name: "string_agg", Args: []expr.Expr{r.text(0)}, Result: types.Varchar}
-	var separator expr.Expr = expr.Constant{Value: types.FromString(",")}
+	var separator expr.Expr = expr.Constant{Value: types.FromString(defaultSeparator)}
 	if len(r.args) == 2 {
 		separator = r.text(1)
 	}
@@ -173,6 +177,20 @@ func correlation(r *resolver) expr.Expr {
 	m := comoments(r)
 	spread := r.call("*", r.call("sqrt", r.field(m, xSquares)), r.call("sqrt", r.field(m, ySquares)))
 	return r.divideOrNull(r.field(m, products), spread)
+}
+
+// slope is that of the least-squares line that predicts the first argument from the second.
+func slope(r *resolver) expr.Expr {
+	m := comoments(r)
+	return r.divideOrNull(r.field(m, products), r.field(m, ySquares))
+}
+
+func intercept(r *resolver) expr.Expr {
+	m := comoments(r)
+	mean := func(origin, sum int64) expr.Expr {
+		return r.call("+", r.field(m, origin), r.perFreedom(m, sum, population))
+	}
+	return r.call("-", mean(xOrigin, xSum), r.call("*", slope(r), mean(yOrigin, ySum)))
 }
 
 func approximateCount(r *resolver) expr.Expr {

@@ -74,7 +74,7 @@ func kinds(allowed ...types.Kind) func(types.Type) bool {
 var (
 	anything = class{"anything", func(types.Type) bool { return true }, types.Integer}
 	booleans = class{"a BOOLEAN", kinds(types.KindBoolean), types.Boolean}
-	integers = class{"an integer", types.Type.IsInteger, types.Integer}
+	integers = class{"an integer", types.Type.IsWhole, types.Integer}
 	numbers  = class{"a number", types.Type.IsNumeric, types.Integer}
 	amounts  = numbers.or("a number or an INTERVAL", types.KindInterval)
 	measures = amounts.or("a number, a DATE, a TIMESTAMP or an INTERVAL", types.KindDate, types.KindTimestamp)
@@ -96,6 +96,14 @@ func (r *resolver) arg(i int, c class) expr.Expr {
 		r.fail("%s does not exist: argument %d must be %s", r.signature(), i+1, c.name)
 	}
 	return r.args[i]
+}
+
+// integer gives a whole DECIMAL, such as extract's, an integer's type.
+func (r *resolver) integer(e expr.Expr) expr.Expr {
+	if e.Type().IsInteger() {
+		return e
+	}
+	return r.cast(e, types.BigInt)
 }
 
 // only returns the argument of a function that takes one.

@@ -50,7 +50,7 @@ func ranking(result types.Type) func(*resolver) Primitive {
 }
 
 func ntile(r *resolver) Primitive {
-	return Primitive{Args: []expr.Expr{r.only(integers)}, Result: types.BigInt}
+	return Primitive{Args: []expr.Expr{r.integer(r.only(integers))}, Result: types.BigInt}
 }
 
 // frameValue types a function of a value and perhaps an offset.
@@ -65,7 +65,7 @@ func (r *resolver) valueAndOffset() Primitive {
 	value := r.arg(0, anything)
 	p := Primitive{Args: []expr.Expr{value}, Result: value.Type()}
 	if len(r.args) > 1 {
-		p.Args = append(p.Args, r.arg(1, integers))
+		p.Args = append(p.Args, r.integer(r.arg(1, integers)))
 	}
 	return p
 }

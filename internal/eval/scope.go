@@ -5,6 +5,7 @@ import (
 
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/function"
+	"github.com/minisql/minisql/internal/kernel"
 	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/internal/vector"
@@ -99,7 +100,11 @@ func (s *scope) build(t *term) *slot {
 	if source := s.tabulable(t); source != nil {
 		return s.tabulate(t, source)
 	}
-	return s.call(t.expr.(*expr.Call))
+	call := t.expr.(*expr.Call)
+	if goesOn[call.Name] != 0 && len(call.Args) > widestCall {
+		return s.inPieces(call)
+	}
+	return s.call(call)
 }
 
 // has reports whether an earlier step computes a term for these rows, or for more.
@@ -149,5 +154,30 @@ func (s *scope) call(call *expr.Call) *slot {
 			inputs[i] = input.Vector
 		}
 		return instance.Run(inputs, s.rows)
+	})
+}
+
+// widestCall is the most arguments that each hold a whole batch, which takes some 8 MB.
+const widestCall = 512
+
+// inPieces computes a call of very many arguments for a few rows at a time, to bound their memory.
+func (s *scope) inPieces(call *expr.Call) *slot {
+	var (
+		inner   = s.inner()
+		result  = inner.call(call)
+		builder = vector.NewBuilder(call.Result, s.account)
+		room    = make([]int32, max(16, vector.BatchRows*widestCall/len(call.Args)))
+	)
+	return s.addStep(func() (*vector.Vector, error) {
+		builder.Reset()
+		for first := 0; first < s.rows; first += len(room) {
+			piece := room[:min(len(room), s.rows-first)]
+			kernel.Sequence(piece, int32(first))
+			if err := inner.runOn(piece); err != nil {
+				return nil, err
+			}
+			builder.Append(result.Vector)
+		}
+		return builder.Vector(), nil
 	})
 }

@@ -77,12 +77,17 @@ func findOrAdd[Key comparable](ts *terms, known map[Key]*term, key Key, e expr.E
 }
 
 func (ts *terms) internCall(call *expr.Call) *term {
-	args, ids := make([]*term, len(call.Args)), make([]byte, 0, 16)
-	for i, arg := range call.Args {
-		args[i] = ts.intern(arg)
-		ids = binary.AppendUvarint(ids, uint64(args[i].id))
+	// The constants of a long list become one set, and terms for them would cost far more than it does.
+	isLongList := call.Name == expr.In && len(call.Args) > widestCall
+	args, ids := []*term(nil), make([]byte, 0, 16)
+	for _, arg := range call.Args {
+		if _, isConstant := arg.(expr.Constant); !isConstant || !isLongList {
+			t := ts.intern(arg)
+			args, ids = append(args, t), binary.AppendUvarint(ids, uint64(t.id))
+		}
 	}
-	if call.Volatile { // equal to no other
+	if call.Volatile || isLongList { // equal to no other
+		ids = append(ids, 0)
 		ids = binary.AppendUvarint(ids, uint64(ts.count+1))
 	}
 	t := findOrAdd(ts, ts.calls, callKey{call.Name, call.Result, string(ids)}, call)

@@ -18,6 +18,12 @@ var formatFunctions = []overload{
 	{names: "strftime", takes: params{text, timestamp}, resolve: reversed("strftime")},
 	{names: "dayname", takes: params{timestamp}, resolve: formatAs("%A")},
 	{names: "monthname", takes: params{timestamp}, resolve: formatAs("%B")},
+	{names: "from_unixtime", takes: params{float}, resolve: expand(func(m *macro) expr.Expr {
+		return m.call("from_unixtime", m.args[0], constant(types.FromString("yyyy-MM-dd HH:mm:ss")))
+	})},
+	{names: "from_unixtime", takes: params{float, text}, resolve: expand(func(m *macro) expr.Expr {
+		return m.call("date_format", m.call("to_timestamp", m.args[0]), m.args[1])
+	})},
 	scanner("to_timestamp", &postgresDialect),
 	scanner("strptime", &cDialect),
 	{names: "to_date", takes: params{text, text}, resolve: expand(func(m *macro) expr.Expr {
@@ -124,6 +130,12 @@ func (m *moment) value(it *item) int64 {
 		return weekday(m.date) + 1
 	case isoWeekField:
 		return isoWeek(m.date)
+	case weekField:
+		return (dayOfYear(m.date) + 6) / 7
+	case mondayWeekField:
+		return (dayOfYear(m.date) + 6 - weekday(m.date)) / 7
+	case sundayWeekField:
+		return (dayOfYear(m.date) + 6 - dayOfWeek(m.date)) / 7
 	case isoYearField:
 		return isoYear(m.date)
 	default:
@@ -139,6 +151,8 @@ func scanner(name string, d *dialect) overload {
 		l, err := d.compile(format, "")
 		if slices.ContainsFunc(l, func(it item) bool { return it.field >= isoWeekField }) {
 			err = fmt.Errorf("format %s has a week or a quarter, which %s cannot read", types.Excerpt(format), name)
+		} else if part := l.conflict(); part != "" {
+			err = fmt.Errorf("format %s gives the %s twice; hours and minutes are written %s", types.Excerpt(format), part, d.clock)
 		}
 		return l, err
 	}
@@ -155,6 +169,27 @@ func scanner(name string, d *dialect) overload {
 			})
 		}
 	}}
+}
+
+// partsGiven has what each field settles when it is read.
+var partsGiven = [fieldCount][]string{
+	yearField: {"year"}, shortYearField: {"year"}, monthField: {"month"}, dayField: {"day"}, dayOfYearField: {"month", "day"},
+	hourField: {"hour"}, hour12Field: {"hour"}, afternoonField: {"half of the day"},
+	minuteField: {"minute"}, secondField: {"second"}, fractionField: {"fraction of a second"},
+}
+
+// conflict returns a part of a time that two of the layout's fields give, or "".
+func (l layout) conflict() string {
+	var given []string
+	for _, it := range l {
+		for _, part := range partsGiven[it.field] {
+			if slices.Contains(given, part) {
+				return part
+			}
+			given = append(given, part)
+		}
+	}
+	return ""
 }
 
 // A reading is the fields that some text has given.
@@ -219,6 +254,7 @@ func (r *reading) timestamp() (int64, bool) {
 	month, day, hour := r.or(monthField, 1), r.or(dayField, 1), r.or(hourField, v[hour12Field]%12+12*v[afternoonField])
 	date := types.DateOf(year, month, day)
 	ok := types.IsDate(year, month, day) && hour < 24 && uint64(r.or(hour12Field, 1)-1) < 12 && v[minuteField] < 60 && v[secondField] < 60
+	ok = ok && r.or(afternoonField, hour/12) == hour/12
 	if r.given[dayOfYearField] {
 		date = types.DateOf(year, 1, v[dayOfYearField])
 		ok = ok && yearOf(date) == year

@@ -2,8 +2,8 @@ package function
 
 import (
 	"math/bits"
-	"slices"
 
+	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/kernel"
 	"github.com/minisql/minisql/internal/types"
 	"github.com/minisql/minisql/internal/vector"
@@ -11,11 +11,11 @@ import (
 
 // prepareIn gathers the list's constants into a set. Only its other items are compared one by one.
 func prepareIn(c *Instance) loop {
-	var members []types.Value
+	members := make([]expr.Expr, 0, len(c.call.Args))
 	c.Inputs = c.Inputs[:1:1]
 	for _, item := range c.call.Args[1:] {
-		if v, ok := constantOf(item); ok {
-			members = append(members, v)
+		if _, ok := constantOf(item); ok {
+			members = append(members, item)
 		} else {
 			c.Inputs = append(c.Inputs, item)
 		}
@@ -52,12 +52,16 @@ func (c *Instance) matching(v *vector.Vector) []int64 {
 // A set writes 1 to out for each row of v that is a member, and 0 for the others.
 type set func(out []int64, v *vector.Vector)
 
-func setOf(t types.Type, members []types.Value) set {
+func setOf(t types.Type, members []expr.Expr) set {
 	if t.IsString() {
 		return textSet(members)
 	}
-	var words []int64
-	for _, member := range members {
+	words, wide := make([]int64, 0, len(members)), map[types.Int128]bool{}
+	for _, item := range members {
+		member, _ := constantOf(item)
+		if member.IsWide() {
+			wide[member.Int128()] = true
+		}
 		switch {
 		case t.IsFloat():
 			words = append(words, types.FloatOrder(member.Word))
@@ -73,7 +77,7 @@ func setOf(t types.Type, members []types.Value) set {
 			find(out, out)
 		case v.IsWide():
 			find(out, v.Words)
-			findWide(out, v, members)
+			findWide(out, v, wide)
 		default:
 			find(out, v.Words)
 		}
@@ -81,11 +85,11 @@ func setOf(t types.Type, members []types.Value) set {
 }
 
 // findWide corrects the rows that one word does not hold.
-func findWide(out []int64, v *vector.Vector, members []types.Value) {
+func findWide(out []int64, v *vector.Vector, members map[types.Int128]bool) {
 	for row := range out {
 		x := numberAt(v, row)
 		if _, narrow := x.Word(); !narrow {
-			out[row] = bit(slices.ContainsFunc(members, func(m types.Value) bool { return m.Int128() == x }))
+			out[row] = bit(members[x])
 		}
 	}
 }
@@ -95,7 +99,7 @@ func wordSet(members []int64) func(out, words []int64) {
 	const widestBitmap = 1 << 18 // 32 kB, which stays in the nearest cache
 	least, greatest := kernel.MinMax(members)
 	span := vector.Bounds{Min: least, Max: greatest}.Span()
-	if span >= widestBitmap {
+	if span >= widestBitmap && span/64 >= uint64(len(members)) {
 		return sparseSet(members)
 	}
 	beyond := span + 1
@@ -136,7 +140,7 @@ func sparseSet(members []int64) func(out, words []int64) {
 }
 
 // textSet hashes only the strings whose length and ends are those of some member.
-func textSet(members []types.Value) set {
+func textSet(members []expr.Expr) set {
 	var likely [1 << 12]bool
 	outline := func(s string) int {
 		if s == "" {
@@ -145,7 +149,8 @@ func textSet(members []types.Value) set {
 		return (len(s)*521 + int(s[0])*67 + int(s[len(s)-1])) % len(likely)
 	}
 	texts := make(map[string]bool, len(members))
-	for _, member := range members {
+	for _, item := range members {
+		member, _ := constantOf(item)
 		texts[member.Text], likely[outline(member.Text)] = true, true
 	}
 	return func(out []int64, v *vector.Vector) {

@@ -33,6 +33,7 @@ var timeArithmetic = []overload{
 	{names: "date_add,dateadd", takes: params{date, integer}, resolve: sameAs("+")},
 	{names: "date_add,dateadd", takes: params{timestamp, interval}, resolve: sameAs("+")},
 	{names: "date_add,dateadd,timestampadd", takes: params{text, integer, timestamp}, resolve: expand(addUnits)},
+	{names: "timestampdiff", takes: params{text, timestamp, timestamp}, resolve: expand(wholeUnits)},
 	{names: "date_sub", takes: params{date, integer}, resolve: sameAs("-")},
 	{names: "date_sub", takes: params{timestamp, interval}, resolve: sameAs("-")},
 	{names: "add_months", takes: params{date, integer}, resolve: expand(addMonths)},
@@ -43,6 +44,19 @@ func addUnits(m *macro) expr.Expr {
 	_, length, err := unitOf(m.args[0])
 	unit := m.keep(constant(types.FromInterval(length.Months, length.Days, length.Micros)), err)
 	return m.call("+", m.args[2], m.call("*", unit, m.args[1]))
+}
+
+// wholeUnits counts the units that fit between two timestamps, where date_diff counts boundaries.
+func wholeUnits(m *macro) expr.Expr {
+	_, length, err := unitOf(m.args[0])
+	start, end := m.keep(m.args[1], err), m.args[2]
+	if length.Months == 0 {
+		micros := m.call("date_diff", constant(types.FromString("microsecond")), start, end)
+		return m.call("/", micros, constant(types.FromInt(lengthOf(length))))
+	}
+	span := m.call("age", end, start)
+	months := m.call("+", m.call("*", m.call("year", span), constant(types.FromInt(12))), m.call("month", span))
+	return m.call("/", months, constant(types.FromInt(length.Months)))
 }
 
 func addMonths(m *macro) expr.Expr {

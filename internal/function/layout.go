@@ -43,6 +43,9 @@ const (
 	// The rest cannot be read.
 	isoWeekField
 	isoYearField
+	weekField       // from 1 on January 1
+	mondayWeekField // from 1 on the first Monday
+	sundayWeekField
 	quarterField
 	fieldCount
 )
@@ -53,6 +56,7 @@ type dialect struct {
 	refuses func(rest string) bool
 	quote   string // what encloses literal text
 	bare    string // the prefix that drops the padding of the next token
+	clock   string // how it spells hours and minutes
 }
 
 const longestToken = 6
@@ -82,6 +86,7 @@ var (
 
 // cDialect is that of strftime.
 var cDialect = dialect{
+	clock:   "%H:%M",
 	refuses: func(rest string) bool { return rest[0] == '%' },
 	tokens: map[string]layout{
 		"%Y": digits(yearField, 4), "%y": digits(shortYearField, 2), "%m": digits(monthField, 2), "%d": digits(dayField, 2),
@@ -89,6 +94,7 @@ var cDialect = dialect{
 		"%-m": bare(monthField, 2), "%-d": bare(dayField, 2), "%-H": bare(hourField, 2), "%-I": bare(hour12Field, 2),
 		"%f": digits(fractionField, 6), "%g": digits(fractionField, 3), "%j": digits(dayOfYearField, 3),
 		"%w": digits(weekdayField, 1), "%u": digits(isoWeekdayField, 1), "%V": digits(isoWeekField, 2), "%G": digits(isoYearField, 4),
+		"%W": digits(mondayWeekField, 2), "%U": digits(sundayWeekField, 2),
 		"%B": named(monthField, monthNames, wholeName, strings.Clone), "%b": named(monthField, monthNames, 3, strings.Clone),
 		"%A": named(weekdayField, dayNames, wholeName, strings.Clone), "%a": named(weekdayField, dayNames, 3, strings.Clone),
 		"%p": named(afternoonField, halfNames, 2, strings.Clone),
@@ -117,7 +123,7 @@ var postgresDialect = func() dialect {
 		"HH24": digits(hourField, 2), "HH12": digits(hour12Field, 2), "HH": digits(hour12Field, 2),
 		"MI": digits(minuteField, 2), "SS": digits(secondField, 2), "MS": digits(fractionField, 3), "US": digits(fractionField, 6),
 		"DDD": digits(dayOfYearField, 3), "D": digits(weekdayFromOneField, 1), "ID": digits(isoWeekdayField, 1),
-		"IW": digits(isoWeekField, 2), "IYYY": digits(isoYearField, 4), "Q": digits(quarterField, 1),
+		"IW": digits(isoWeekField, 2), "WW": digits(weekField, 2), "IYYY": digits(isoYearField, 4), "Q": digits(quarterField, 1),
 	}
 	for token := range strings.FieldsSeq("AD BC CC FF FX I IDDD J OF RM SSSS TH TM TZ W Y YYY A.M. P.M.") {
 		tokens[token] = nil
@@ -133,7 +139,7 @@ var postgresDialect = func() dialect {
 		half := named(afternoonField, halfNames, 2, recase)
 		tokens[recase("AM")], tokens[recase("PM")] = half, half
 	}
-	return dialect{tokens: tokens, quote: `"`, bare: "FM", refuses: func(rest string) bool { return len(rest) > 1 && rest[0] == '%' && cDialect.tokens[rest[:2]] != nil }}
+	return dialect{tokens: tokens, quote: `"`, bare: "FM", clock: "HH24:MI", refuses: func(rest string) bool { return len(rest) > 1 && rest[0] == '%' && cDialect.tokens[rest[:2]] != nil }}
 }()
 
 func (d *dialect) compile(format, _ string) (l layout, err error) {

@@ -63,6 +63,11 @@ func compileFolded(pattern, escape string, fold func(rune) rune) (*likePattern, 
 		return nil, errDanglingEscape
 	}
 	p.segments = append(p.segments, append(current, string(literal)))
+	for i := 1; i < len(p.segments)-1; i++ {
+		if g := p.segments[i]; len(g) > 1 && g.length() > longestSweep {
+			return nil, fmt.Errorf("a part of a LIKE pattern that lies between two %% and has a _ is longer than the limit of %d characters", longestSweep)
+		}
+	}
 	p.findClue()
 	return &p, nil
 }
@@ -123,7 +128,10 @@ func (g segment) cutSuffix(s []byte) (rest []byte, ok bool) {
 
 // cutThrough returns what follows the earliest match.
 func (g segment) cutThrough(s []byte) (rest []byte, ok bool) {
-	for {
+	for misses := 0; ; misses++ {
+		if misses == missesBeforeSweep && g.length() > shortestSweep {
+			return g.sweep(s)
+		}
 		start := kernel.Index(s, g[0])
 		if start < 0 {
 			return nil, false

@@ -15,7 +15,7 @@ import (
 var mathFunctions = []overload{
 	{names: "abs", takes: params{exact}, loop: absolute, safeIf: isDecimal},
 	{names: "abs", takes: params{float}, loop: absoluteFloats, is: Safe},
-	{names: "sign,signum", takes: params{exact}, gives: types.Integer, loop: sign, is: Safe},
+	{names: "sign,signum", takes: params{exact}, gives: types.Decimal(1, 0), loop: sign, is: Safe},
 	{names: "sign,signum", takes: params{float}, loop: eachFloat(floatSign), is: Safe},
 	{names: "sqrt", takes: params{float}, gives: types.Double, loop: squareRoot},
 	total("cbrt", math.Cbrt),
@@ -46,8 +46,22 @@ var mathFunctions = []overload{
 	{names: "bit_count", takes: params{integer}, gives: types.Integer, loop: bitCount, is: Safe},
 	{names: "gcd", takes: params{integer, integer}, resolve: alignScales, loop: greatestCommonDivisor},
 
+	{names: "width_bucket", takes: params{float, float, float, integer}, resolve: expand(widthBucket)},
+
 	{names: "hash", takes: params{anything | repeated}, gives: types.BigInt, loop: hash, is: Safe | seesNulls},
 	{names: "random,rand", gives: types.Double, prepare: prepareRandom, is: Safe | volatile},
+}
+
+// widthBucket numbers equal buckets from 1, with one more for what lies beyond each bound.
+func widthBucket(m *macro) expr.Expr {
+	x, first, last, count := m.args[0], m.args[1], m.args[2], m.args[3]
+	number := func(n int64) expr.Expr { return constant(types.FromInt(n)) }
+	place := m.call("/", m.call("*", count, m.call("-", x, first)), m.call("-", last, first))
+	return m.cast(m.call(expr.Case,
+		m.call(expr.Less, count, number(1)), m.call("error", constant(types.FromString("the count of width_bucket must be positive"))),
+		m.call(expr.Less, place, number(0)), number(0),
+		m.call(expr.GreaterEqual, place, count), m.call("+", count, number(1)),
+		m.call("+", m.call("floor", place), number(1))), types.Integer)
 }
 
 // total defines a function of every float.

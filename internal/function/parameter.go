@@ -13,7 +13,8 @@ type parameter uint8
 const (
 	anything parameter = iota
 	boolean
-	integer
+	integer     // or a DECIMAL of scale 0
+	onlyInteger // where a DECIMAL means something else
 	exact
 	float
 	text
@@ -31,16 +32,17 @@ var classes = [...]struct {
 	accepts func(types.Type) bool
 	target  types.Type // what other types are converted to
 }{
-	anything:  {"any", func(types.Type) bool { return true }, types.Unknown},
-	boolean:   {"BOOLEAN", equals(types.Boolean), types.Boolean},
-	integer:   {"BIGINT", types.Type.IsInteger, types.BigInt},
-	exact:     {"DECIMAL", types.Type.IsExact, types.Integer},
-	float:     {"DOUBLE", types.Type.IsFloat, types.Double},
-	text:      {"VARCHAR", types.Type.IsString, types.Varchar},
-	shown:     {"any", types.Type.IsString, types.Varchar},
-	date:      {"DATE", equals(types.Date), types.Date},
-	timestamp: {"TIMESTAMP", equals(types.Timestamp), types.Timestamp},
-	interval:  {"INTERVAL", equals(types.Interval), types.Interval},
+	anything:    {"any", func(types.Type) bool { return true }, types.Unknown},
+	boolean:     {"BOOLEAN", equals(types.Boolean), types.Boolean},
+	integer:     {"BIGINT", types.Type.IsInteger, types.BigInt},
+	onlyInteger: {"BIGINT", types.Type.IsInteger, types.BigInt},
+	exact:       {"DECIMAL", types.Type.IsExact, types.Integer},
+	float:       {"DOUBLE", types.Type.IsFloat, types.Double},
+	text:        {"VARCHAR", types.Type.IsString, types.Varchar},
+	shown:       {"any", types.Type.IsString, types.Varchar},
+	date:        {"DATE", equals(types.Date), types.Date},
+	timestamp:   {"TIMESTAMP", equals(types.Timestamp), types.Timestamp},
+	interval:    {"INTERVAL", equals(types.Interval), types.Interval},
 }
 
 func equals(t types.Type) func(types.Type) bool {
@@ -54,7 +56,7 @@ func (p parameter) accepts(t types.Type) bool { return classes[p.class()].accept
 // The costs of fitting an argument to a parameter. The cheapest overload wins, and then the first.
 const (
 	fits     = 0
-	retypes  = 1 // a literal or a NULL
+	retypes  = 1 // a literal, a NULL, or a DECIMAL that is whole
 	widens   = 2
 	mismatch = 1 << 20
 )
@@ -66,7 +68,7 @@ func (p parameter) fit(arg expr.Expr) (types.Type, int) {
 	switch {
 	case p.accepts(t):
 		return t, fits
-	case t == types.Unknown:
+	case t == types.Unknown, p.class() == integer && t.IsWhole():
 		return target, retypes
 	case isLiteral:
 		if t, ok := p.readLiteral(literal); ok {

@@ -12,10 +12,13 @@ import (
 	"github.com/minisql/minisql/internal/types"
 )
 
+// partType is no integer, so that dividing a part keeps the fraction, as in PostgreSQL.
+var partType = types.Decimal(10, 0)
+
 var partFunctions = []overload{
-	{names: "date_part,datepart,extract", takes: params{text, timestamp}, gives: types.BigInt, resolve: resolvePart, prepare: preparePart, is: Safe},
-	{names: "date_part,datepart,extract", takes: params{text, date}, gives: types.BigInt, resolve: resolvePart, prepare: preparePart, is: Safe | Costly},
-	{names: "date_part,datepart,extract", takes: params{text, interval}, gives: types.BigInt, resolve: resolvePart, prepare: preparePart, is: Safe},
+	{names: "date_part,datepart,extract", takes: params{text, timestamp}, gives: partType, resolve: resolvePart, prepare: preparePart, is: Safe},
+	{names: "date_part,datepart,extract", takes: params{text, date}, gives: partType, resolve: resolvePart, prepare: preparePart, is: Safe | Costly},
+	{names: "date_part,datepart,extract", takes: params{text, interval}, gives: partType, resolve: resolvePart, prepare: preparePart, is: Safe},
 	shorthand("year"), shorthand("quarter"), shorthand("month"), shorthand("week,weekofyear"), shorthand("day,dayofmonth"),
 	shorthand("dayofweek"), shorthand("dayofyear"), shorthand("isodow"), shorthand("isoyear"),
 	shorthand("decade"), shorthand("century"), shorthand("millennium"),
@@ -181,6 +184,11 @@ func wholePart(name string, micros int64) overload {
 	})}
 }
 
+// part returns a part as the dialects with shorthands do: as an integer, if it is whole.
 func (m *macro) part(name string) expr.Expr {
-	return m.call("date_part", constant(types.FromString(name)), m.args[0])
+	part := m.call("date_part", constant(types.FromString(name)), m.args[0])
+	if part.Type() == partType {
+		return m.cast(part, types.BigInt)
+	}
+	return part
 }

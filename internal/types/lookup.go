@@ -16,17 +16,18 @@ var Numeric = Decimal(MaxPrecision, 10)
 var spellings = func() map[string]Type {
 	byName := map[string]Type{}
 	for t, names := range map[Type]string{
-		Boolean:   "boolean,bool,logical",
-		SmallInt:  "smallint,int2,int16,short,tinyint,int1",
-		Integer:   "integer,int,int4,int32,signed,mediumint",
-		BigInt:    "bigint,int8,int64,long",
-		Numeric:   "decimal,numeric,dec,number",
-		Real:      "real,float4",
-		Double:    "double,double precision,float8,float",
-		Varchar:   "varchar,text,string,char,character,character varying,char varying,bpchar,nchar,nvarchar",
-		Date:      "date",
-		Timestamp: "timestamp,datetime,timestamp without time zone",
-		Interval:  "interval",
+		Boolean:                        "boolean,bool,logical",
+		SmallInt:                       "smallint,int2,int16,short,tinyint,int1",
+		Integer:                        "integer,int,int4,int32,signed,mediumint",
+		BigInt:                         "bigint,int8,int64,long",
+		Numeric:                        "decimal,numeric,dec,number",
+		Real:                           "real,float4",
+		Double:                         "double,double precision,float8,float",
+		Varchar:                        "varchar,text,string,character varying,char varying,bpchar,nvarchar",
+		{Kind: KindVarchar, Length: 1}: "char,character,nchar",
+		Date:                           "date",
+		Timestamp:                      "timestamp,datetime,timestamp without time zone",
+		Interval:                       "interval",
 	} {
 		for name := range strings.SplitSeq(names, ",") {
 			byName[name] = t
@@ -53,6 +54,8 @@ func Lookup(name string, args []int) (Type, error) {
 		return Real, nil
 	case name == "float" && 25 <= args[0] && args[0] <= 53, t == Timestamp && args[0] == 6:
 		return t, nil
+	case t == Timestamp:
+		return Unknown, fmt.Errorf("type TIMESTAMP(%d) is not supported; write TIMESTAMP, which keeps microseconds", args[0])
 	}
 	written := strings.ReplaceAll(strings.Trim(fmt.Sprint(args), "[]"), " ", ",")
 	return Unknown, fmt.Errorf("type %s(%s) is not supported", strings.ToUpper(name), written)

@@ -6,13 +6,26 @@ import (
 	"time"
 )
 
-// parseTimestamp moves a time that is written with an offset to UTC.
-func parseTimestamp(text string) (int64, error) {
-	date, clock, err := parseMoment(text)
-	return date*MicrosPerDay + clock, err
+// ParseInUTC is [Parse], except that it moves a TIMESTAMP that is written with an offset to UTC.
+func ParseInUTC(t Type, text string) (Value, error) {
+	v, err := Parse(t, text)
+	if err == nil && t == Timestamp {
+		_, clock, _ := parseMoment(strings.TrimSpace(text))
+		v.Word -= clock.offset
+	}
+	return v, err
 }
 
-func parseMoment(text string) (date, clock int64, err error) {
+// parseTimestamp ignores an offset, as PostgreSQL does for a type that has no time zone.
+func parseTimestamp(text string) (int64, error) {
+	date, clock, err := parseMoment(text)
+	return date*MicrosPerDay + clock.micros, err
+}
+
+// A wallClock is a time of day, and how far it is ahead of UTC.
+type wallClock struct{ micros, offset int64 }
+
+func parseMoment(text string) (date int64, clock wallClock, err error) {
 	c := cursor(text)
 	year, month, day, ok := c.numericDate()
 	if !ok {
@@ -27,9 +40,9 @@ func parseMoment(text string) (date, clock int64, err error) {
 	}
 	switch {
 	case !ok:
-		return 0, 0, errSyntax
+		return 0, clock, errSyntax
 	case !IsDate(year, month, day):
-		return 0, 0, errRange
+		return 0, clock, errRange
 	}
 	return DateOf(year, month, day), clock, nil
 }
@@ -78,31 +91,30 @@ func MonthNamed(name string) int64 {
 }
 
 // timeOfDay reads all that may follow a date.
-func (c *cursor) timeOfDay() (clock int64, bc, ok bool) {
+func (c *cursor) timeOfDay() (clock wallClock, bc, ok bool) {
 	if c.run(isSpace) == "" && !c.skip('T') {
-		return 0, false, false
+		return clock, false, false
 	}
 	if *c != "" && isDigit((*c)[0]) {
-		if clock, ok = c.clock(2); !ok || clock > MicrosPerDay {
-			return 0, false, false
+		if clock.micros, ok = c.clock(2); !ok || clock.micros > MicrosPerDay {
+			return clock, false, false
 		}
 	}
 	for c.run(isSpace); *c != ""; c.run(isSpace) {
 		switch word := strings.ToUpper(c.run(isLetter)); word {
 		case "AM", "PM":
-			if clock >= 13*MicrosPerHour {
-				return 0, false, false
+			if clock.micros >= 13*MicrosPerHour {
+				return clock, false, false
 			}
-			if clock %= 12 * MicrosPerHour; word == "PM" {
-				clock += 12 * MicrosPerHour
+			if clock.micros %= 12 * MicrosPerHour; word == "PM" {
+				clock.micros += 12 * MicrosPerHour
 			}
 		case "BC":
 			bc = true
 		case "AD", "Z", "UTC", "GMT":
 		default:
-			offset, ok := c.zoneOffset()
-			if clock -= offset; !ok || word != "" {
-				return 0, false, false
+			if clock.offset, ok = c.zoneOffset(); !ok || word != "" {
+				return clock, false, false
 			}
 		}
 	}

@@ -88,6 +88,9 @@ func (t Type) IsInteger() bool { return KindSmallInt <= t.Kind && t.Kind <= Kind
 // IsExact reports whether t is an integer or a DECIMAL.
 func (t Type) IsExact() bool { return KindSmallInt <= t.Kind && t.Kind <= KindDecimal }
 
+// IsWhole reports whether t is an integer or a DECIMAL of scale 0.
+func (t Type) IsWhole() bool { return t.IsExact() && t.Scale == 0 }
+
 // IsFloat reports whether t is REAL or DOUBLE.
 func (t Type) IsFloat() bool { return t.Kind == KindReal || t.Kind == KindDouble }
 

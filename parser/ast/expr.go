@@ -35,6 +35,7 @@ type Parameter struct {
 // Column refers to a column, perhaps through its table and schema.
 type Column struct {
 	Name
+	DoubleQuoted bool // so it may have been meant as a string
 }
 
 // Star is * or table.*, as a select item or as the argument in count(*).
@@ -70,6 +71,7 @@ const (
 	Subtract        Op = "-"
 	Multiply        Op = "*"
 	Divide          Op = "/"
+	WholeDivide     Op = "DIV"
 	Modulo          Op = "%"
 	Power           Op = "^"
 	Concat          Op = "||"

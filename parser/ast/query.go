@@ -63,8 +63,7 @@ type Select struct {
 }
 
 // Hint is one hint of a /*+ … */ comment, such as BROADCAST(u). Name is as
-// written. Text that does not have this form becomes the Name of a hint with no
-// Args, so that the planner can refuse it aloud.
+// written, and may be any token, so that the planner can refuse it aloud.
 type Hint struct {
 	diag.Pos
 	Name string

@@ -110,13 +110,14 @@ func (s scope) invocation(syntax *ast.Call) invocation {
 		in.filter, s.conditional = s.once(s.condition(syntax.Filter, "FILTER")), true
 	}
 	if !isCountOfRows(syntax) {
+		checkCounted(syntax)
 		in.args = s.bindAll(syntax.Args)
 	}
 	switch {
 	case syntax.WithinGroup == nil:
 	case syntax.OrderBy != nil:
 		fail(syntax, "%s cannot have both ORDER BY and WITHIN GROUP", syntax.Name)
-	case syntax.Name == "string_agg":
+	case syntax.Name == "string_agg", syntax.Name == "listagg":
 	case !slices.Contains(orderedSets, syntax.Name):
 		fail(syntax, "%s does not take WITHIN GROUP", syntax.Name)
 	case len(in.order) != 1:
@@ -129,6 +130,20 @@ func (s scope) invocation(syntax *ast.Call) invocation {
 	}
 	in.checkDistinctOrder()
 	return in
+}
+
+// checkCounted refuses the forms of count that take a whole row.
+func checkCounted(syntax *ast.Call) {
+	if syntax.Name != "count" || len(syntax.Args) == 0 {
+		return
+	}
+	_, isRow := syntax.Args[0].(*ast.Row)
+	if _, isStar := syntax.Args[0].(*ast.Star); isStar {
+		fail(syntax, "count(table.*) is not supported; write count(*), or count a column of the table that is never NULL")
+	}
+	if syntax.Distinct && (isRow || len(syntax.Args) > 1) {
+		fail(syntax, "count(DISTINCT …) of several values is not supported; write count(*) FROM (SELECT DISTINCT a, b …)")
+	}
 }
 
 func isCountOfRows(syntax *ast.Call) bool {

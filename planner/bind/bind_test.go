@@ -147,7 +147,7 @@ func TestHintsFindTheirRelations(t *testing.T) {
 	got := mapped(q.Hints, func(h logical.Hint) string {
 		return fmt.Sprint(h.Name, "(", h.Relation, ")", mapped(h.Columns.Keep(q.Output), func(c expr.Column) string { return c.Name }))
 	})
-	if want := "BROADCAST(X)[a] BROADCAST(users)[id] BROADCAST(nobody)[] MERGE(d)[k] ?!()[]"; strings.Join(got, " ") != want {
+	if want := "BROADCAST(X)[a] BROADCAST(users)[id] BROADCAST(nobody)[] MERGE(d)[k] ?(!)[]"; strings.Join(got, " ") != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }

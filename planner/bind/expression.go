@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/minisql/minisql/internal/aggregate"
-	"github.com/minisql/minisql/internal/diag"
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/function"
 	"github.com/minisql/minisql/internal/types"
@@ -52,7 +51,7 @@ func (s scope) bindFor(e ast.Expr, n need) expr.Expr {
 	case *ast.Parameter:
 		return s.parameter(e)
 	case *ast.Column:
-		return s.column(e.Name)
+		return s.column(e)
 	case *ast.Unary:
 		return s.unary(e, n)
 	case *ast.Binary:
@@ -199,12 +198,33 @@ func (s scope) caseWhen(e *ast.Case) expr.Expr {
 func (s scope) explicitCast(e *ast.Cast) expr.Expr {
 	t, err := types.Lookup(e.Type.Name, e.Type.Args)
 	check(e.Type, err)
-	if !e.Try {
-		return s.cast(e, s.bind(e.Operand), t)
+	operand := s.bind(e.Operand)
+	if t == types.Numeric && e.Type.Args == nil {
+		t = decimalHolding(e.Operand, operand)
 	}
-	value, err := function.TryCast(s.bind(e.Operand), t, s.position(e))
+	if !e.Try {
+		return s.cast(e, operand, t)
+	}
+	value, err := function.TryCast(operand, t, s.position(e))
 	check(e, err)
 	return value
+}
+
+// decimalHolding returns what DECIMAL without a precision means in a cast:
+// the operand's own scale, where that is known.
+func decimalHolding(syntax ast.Expr, operand expr.Expr) types.Type {
+	if t := operand.Type(); t.IsExact() {
+		return types.Decimal(types.MaxPrecision, int(t.Scale))
+	}
+	written, ok := syntax.(*ast.Literal)
+	if !ok || written.Kind == ast.Null {
+		return types.Numeric
+	}
+	digits, power, _ := strings.Cut(strings.ToLower(strings.TrimSpace(written.Text)), "e")
+	whole, fraction, _ := strings.Cut(digits, ".")
+	exponent, _ := strconv.Atoi(power) // the cast refuses what is no number
+	room := types.MaxPrecision - max(0, len(strings.TrimLeft(whole, "+-0"))+exponent)
+	return types.Decimal(types.MaxPrecision, max(0, min(len(fraction)-exponent, room)))
 }
 
 func (s scope) interval(e *ast.Interval) expr.Expr {
@@ -245,7 +265,32 @@ func (s scope) functionCall(e *ast.Call) expr.Expr {
 		return s.groupingCall(e)
 	}
 	s.conditional = s.conditional || slices.Contains(conditionalFunctions, e.Name)
-	return s.call(e, e.Name, s.bindAll(e.Args)...)
+	args := s.bindAll(withUnitQuoted(e))
+	if e.Name == "age" && len(args) == 1 {
+		args = slices.Insert(args, 0, constant(types.FromTime(types.Date, s.now)))
+	}
+	return s.call(e, e.Name, args...)
+}
+
+// unitFunctions start with a unit of time when they have so many arguments.
+var unitFunctions = map[string]int{
+	"dateadd": 3, "date_add": 3, "timestampadd": 3, "datediff": 3, "date_diff": 3, "timestampdiff": 3,
+	"date_part": 2, "datepart": 2, "date_trunc": 2, "datetrunc": 2,
+}
+
+// withUnitQuoted returns a call's arguments, with a string for the bare unit in dateadd(day, 1, d).
+func withUnitQuoted(e *ast.Call) []ast.Expr {
+	if count, ok := unitFunctions[e.Name]; !ok || count != len(e.Args) {
+		return e.Args
+	}
+	unit, ok := e.Args[0].(*ast.Column)
+	if !ok || len(unit.Parts) > 1 {
+		return e.Args
+	}
+	if len(unit.Last()) < len("day") { // m is a month in some dialects, and a minute in others
+		fail(unit, "write the unit of time %q in full, such as day or month", unit.Last())
+	}
+	return append([]ast.Expr{&ast.Literal{Pos: unit.Pos, Kind: ast.String, Text: unit.Last()}}, e.Args[1:]...)
 }
 
 // conditionalFunctions compute an argument only for the rows that need it.
@@ -263,8 +308,7 @@ func checkScalar(e *ast.Call) {
 	case slices.Contains(seriesFunctions, e.Name) || slices.Contains(fileFunctions, e.Name):
 		fail(e, "%s gives rows, and is supported only in FROM", e.Name)
 	case !exists:
-		names := slices.Concat(scalarNames(), aggregate.Names(), aggregate.WindowNames())
-		fail(e, "function %s does not exist%s", e.Name, diag.Suggest(e.Name, names))
+		failUnknownFunction(e)
 	case e.Over != nil:
 		fail(e, "%s does not take OVER: it is neither an aggregate nor a window function", e.Name)
 	case e.IgnoreNulls:

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -125,7 +126,8 @@ func (s scope) in(clause string, allows features) scope {
 }
 
 // column resolves a name, from the innermost scope outward. An alias never hides a column.
-func (s scope) column(name ast.Name) expr.Expr {
+func (s scope) column(e *ast.Column) expr.Expr {
+	name := e.Name
 	qualifier := name.Parts[:len(name.Parts)-1]
 	for level := &s; level != nil; level = level.outer {
 		if i := findField(level.fields, name); i >= 0 {
@@ -144,7 +146,11 @@ func (s scope) column(name ast.Name) expr.Expr {
 			return item.value
 		}
 	}
-	fail(name, "column %q does not exist%s", name, diag.Suggest(name.Last(), s.names(nil)))
+	advice := diag.Suggest(name.Last(), s.names(nil))
+	if e.DoubleQuoted {
+		advice = cmp.Or(advice, "; double quotes make a name, and single quotes a 'string'")
+	}
+	fail(name, "column %q does not exist%s", name, advice)
 	return nil
 }
 

@@ -125,7 +125,7 @@ func (b *block) bindItem(selected ast.SelectItem) {
 		}
 		return
 	}
-	bound := item{term: b.newTerm(b.in("SELECT", aggregates|windows).bind(selected.Expr), selected.Expr)}
+	bound := item{term: b.newTerm(b.in("SELECT", aggregates|windows|aliases).bind(selected.Expr), selected.Expr)}
 	if column, ok := selected.Expr.(*ast.Column); ok {
 		bound.name = cmp.Or(selected.Alias.Name, column.Last())
 	} else if bound.name = selected.Alias.Name; bound.name == "" {

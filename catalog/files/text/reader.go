@@ -213,7 +213,7 @@ func (r *reader) parseMoment(s string) (types.Value, error) {
 		if r.inferred {
 			return types.Value{}, errSpelling
 		}
-		return types.Parse(r.sqlType, s)
+		return types.ParseInUTC(r.sqlType, s)
 	}
 	order := r.order
 	if order == NoOrder && m.parts[0] == m.parts[1] && !m.shortYear {

@@ -1,0 +1,45 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/minisql/minisql/internal/aggregate"
+	"github.com/minisql/minisql/internal/diag"
+	"github.com/minisql/minisql/internal/types"
+	"github.com/minisql/minisql/parser/ast"
+)
+
+// substitutes has what to write for some functions of other dialects.
+var substitutes = map[string]string{
+	"first":          "any_value(x), min_by(x, key) or first_value(x) OVER (…)",
+	"last":           "max_by(x, key) or last_value(x) OVER (…)",
+	"array_agg":      "string_agg(x)",
+	"collect_list":   "string_agg(x)",
+	"collect_set":    "string_agg(DISTINCT x)",
+	"make_interval":  "n * INTERVAL '1 day'",
+	"months_between": "timestampdiff(month, start, end)",
+	"to_number":      "CAST(x AS DECIMAL(p, s))",
+	"convert":        "CAST(x AS type)",
+	"getdate":        "now()",
+	"regr_r2":        "corr(y, x) ^ 2",
+	"regr_count":     "count(y + x)",
+	"regr_avgx":      "avg(x) FILTER (WHERE y IS NOT NULL)",
+	"regr_avgy":      "avg(y) FILTER (WHERE x IS NOT NULL)",
+	"regr_sxx":       "count(x) * var_pop(x), of the rows that have a y",
+	"regr_syy":       "count(y) * var_pop(y), of the rows that have an x",
+	"regr_sxy":       "count(y + x) * covar_pop(y, x)",
+}
+
+func failUnknownFunction(e *ast.Call) {
+	if substitute, known := substitutes[e.Name]; known {
+		fail(e, "function %s is not supported; write %s", e.Name, substitute)
+	}
+	if _, err := types.Lookup(e.Name, nil); err == nil {
+		fail(e, "function %s does not exist; to convert a value, write CAST(x AS %s)", e.Name, strings.ToUpper(e.Name))
+	}
+	// Among so many short names, one with another first letter is near only by chance.
+	names := slices.Concat(scalarNames(), aggregate.Names(), aggregate.WindowNames())
+	names = slices.DeleteFunc(names, func(name string) bool { return name[0] != e.Name[0] })
+	fail(e, "function %s does not exist%s", e.Name, diag.Suggest(e.Name, names))
+}

@@ -1,0 +1,57 @@
+CREATE TABLE m (i INTEGER, v DECIMAL(5,2), d DATE, s TEXT, SHARD KEY k (i));
+CREATE TABLE n (i INTEGER, SHARD KEY ());
+CREATE TABLE o (i INTEGER) DISTRIBUTED BY HASH (i);
+INSERT INTO m VALUES (1, 1.00, '2024-02-15', 'apple'), (2, 1.01, '2023-12-31', 'pear');
+
+-- A part of a date, or a rounded integer, divides with its fraction and still serves as an integer.
+SELECT ceil(extract(month FROM d) / 3), month(d) / 3, floor(i) / 4, round(i) / 4, sign(i) / 4 FROM m;
+--> 1|0|0.25|0.25|0.25
+--> 4|4|0.5|0.5|0.25
+SELECT make_date(extract(year FROM d), 1, ceil(i)), d - extract(day FROM d), substring(s, floor(i), sign(i)), extract(day FROM d) DIV 2 FROM m;
+--> 2024-01-01|2024-01-31|a|7
+--> 2023-01-02|2023-11-30|e|15
+SELECT lag(i, sign(i)) OVER (ORDER BY i), ntile(ceil(2)) OVER (ORDER BY i), bit_or(extract(month FROM d)) OVER () FROM m;
+--> NULL|1|14
+--> 1|2|14
+
+-- A float rounds as it casts.
+SELECT round(avg(v), 2), avg(v)::numeric(5,2), trunc(0.29e0, 2), round(-1.005e0, 2), round(1.0049999e0, 2), round(1250e0, -2) FROM m;
+--> 1.01|1.01|0.29|-1.01|1|1300
+SELECT count(*) FROM range(-3000, 3000) g(k) WHERE round(k / 1000e0, 2) <> (k / 1000e0)::numeric(9,2) OR trunc(k / 1000e0, 3) <> k / 1000e0;
+--> 0
+
+-- Types without their parameters.
+SELECT 1.5::numeric || '%', 1e-12::numeric > 0, '2.50'::numeric, v::numeric * v::numeric * i::numeric * 1.5::numeric, s::char FROM m WHERE i = 2;
+--> 1.5%|true|2.50|3.06030|p
+SELECT '2024-01-01T23:30:00-05:00'::timestamp;
+--> 2024-01-01 23:30:00
+
+-- Spellings of other dialects.
+SELECT dateadd(day, 1, d), datediff(month, d, DATE '2024-03-01'), timestampdiff(month, d, DATE '2024-03-01'), timestampdiff(week, d, DATE '2024-03-01') FROM m;
+--> 2024-02-16 00:00:00|1|0|2
+--> 2024-01-01 00:00:00|3|2|8
+SELECT a + b AS c, c // 2 div, a = ANY (ARRAY[1, 2]), a <> ALL (ARRAY[1, 2]), FROM VALUES (1, 2), (3, 4) AS v(a, b);
+--> 3|1|true|false
+--> 7|3|false|true
+SELECT sum(i) AS total, total * 2 FROM m;
+--> 3|6
+SELECT i FROM m WHERE s RLIKE 'p' AND s NOT REGEXP '^a';
+--> 2
+SELECT i FROM m MINUS SELECT 1;
+--> 2
+SELECT k FROM range(9) g(k) ORDER BY k LIMIT 1, 2;
+--> 1
+--> 2
+SELECT listagg(s, '+') WITHIN GROUP (ORDER BY i), group_concat(s ORDER BY i DESC SEPARATOR '-'), percentile_approx(i, 0.5) FROM m;
+--> apple+pear|pear-apple|1
+SELECT regr_slope(2 * i + 5, i), regr_intercept(2 * i + 5, i) FROM m;
+--> 2|5
+SELECT width_bucket(i, 0, 2, 4), to_char(d, 'WW'), strftime(d, '%W %U'), from_unixtime(i), age(d) = age(current_date, d) FROM m;
+--> 3|07|07 06|1970-01-01 00:00:01|true
+--> 5|53|52 53|1970-01-01 00:00:02|true
+
+-- A long part of a pattern is found in one pass.
+SELECT repeat('a', 5000) || t LIKE '%' || repeat('a', 100) || '_b%c' FROM VALUES ('ébc'), ('éébc'), ('b') AS v(t) ORDER BY t;
+--> false
+--> true
+--> false
