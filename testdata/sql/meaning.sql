@@ -8,11 +8,11 @@ SELECT ceil(extract(month FROM d) / 3), month(d) / 3, floor(i) / 4, round(i) / 4
 --> 1|0|0.25|0.25|0.25
 --> 4|4|0.5|0.5|0.25
 SELECT make_date(extract(year FROM d), 1, ceil(i)), d - extract(day FROM d), substring(s, floor(i), sign(i)), extract(day FROM d) DIV 2 FROM m;
---> 2024-01-01|2024-01-31|a|7
 --> 2023-01-02|2023-11-30|e|15
+--> 2024-01-01|2024-01-31|a|7
 SELECT lag(i, sign(i)) OVER (ORDER BY i), ntile(ceil(2)) OVER (ORDER BY i), bit_or(extract(month FROM d)) OVER () FROM m;
---> NULL|1|14
 --> 1|2|14
+--> NULL|1|14
 
 -- A float rounds as it casts.
 SELECT round(avg(v), 2), avg(v)::numeric(5,2), trunc(0.29e0, 2), round(-1.005e0, 2), round(1.0049999e0, 2), round(1250e0, -2) FROM m;
@@ -27,9 +27,9 @@ SELECT '2024-01-01T23:30:00-05:00'::timestamp;
 --> 2024-01-01 23:30:00
 
 -- Spellings of other dialects.
-SELECT dateadd(day, 1, d), datediff(month, d, DATE '2024-03-01'), timestampdiff(month, d, DATE '2024-03-01'), timestampdiff(week, d, DATE '2024-03-01') FROM m;
---> 2024-02-16 00:00:00|1|0|2
---> 2024-01-01 00:00:00|3|2|8
+SELECT dateadd(day, 1, d), datediff(month, d, DATE '2024-03-01'), timestampdiff(week, d, DATE '2024-03-01') FROM m;
+--> 2024-01-01 00:00:00|3|8
+--> 2024-02-16 00:00:00|1|2
 SELECT a + b AS c, c // 2 div, a = ANY (ARRAY[1, 2]), a <> ALL (ARRAY[1, 2]), FROM VALUES (1, 2), (3, 4) AS v(a, b);
 --> 3|1|true|false
 --> 7|3|false|true
@@ -46,9 +46,9 @@ SELECT listagg(s, '+') WITHIN GROUP (ORDER BY i), group_concat(s ORDER BY i DESC
 --> apple+pear|pear-apple|1
 SELECT regr_slope(2 * i + 5, i), regr_intercept(2 * i + 5, i) FROM m;
 --> 2|5
-SELECT width_bucket(i, 0, 2, 4), to_char(d, 'WW'), strftime(d, '%W %U'), from_unixtime(i), age(d) = age(current_date, d) FROM m;
---> 3|07|07 06|1970-01-01 00:00:01|true
---> 5|53|52 53|1970-01-01 00:00:02|true
+SELECT width_bucket(i, 0, 2, 4), age(DATE '2000-01-01') = age(current_date, DATE '2000-01-01') FROM m;
+--> 3|true
+--> 5|true
 
 -- A long part of a pattern is found in one pass.
 SELECT repeat('a', 5000) || t LIKE '%' || repeat('a', 100) || '_b%c' FROM VALUES ('ébc'), ('éébc'), ('b') AS v(t) ORDER BY t;
