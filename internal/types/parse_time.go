@@ -220,7 +220,8 @@ func (c *cursor) intervalTerm(monthsNotMinutes bool) (Span, error) {
 	if err != nil {
 		return Span{}, errSyntax
 	}
-	length, ok := Span{Months: 1}, true
+	var ok bool
+	length := Span{Months: 1}
 	if c.skip('-') {
 		months, count := c.digits(2)
 		amount, ok = 12*amount+float64(months), count > 0 && months < 12
