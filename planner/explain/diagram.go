@@ -15,7 +15,7 @@ import (
 const (
 	boxWidth, boxHeight   = 210, 58
 	cellWidth, cellHeight = 240, 94
-	boxCharacters         = 33
+	boxCharacters         = 32
 	thinnest, thickest    = 1.5, 34
 )
 
