@@ -2,6 +2,7 @@ package options
 
 import (
 	"errors"
+	"os"
 	"strings"
 	"testing"
 )
@@ -92,5 +93,15 @@ func TestAChangeThatCannotBeAppliedIsNotMade(t *testing.T) {
 	}
 	if offered.Values.Nodes != 4 || offered.Saved["cluster.nodes"] != "4" {
 		t.Errorf("the change was %+v", offered)
+	}
+}
+
+func TestTheDocsNameEveryOption(t *testing.T) {
+	page, err := os.ReadFile("../../docs/options.md")
+	must(t, err)
+	for _, o := range table {
+		if !strings.Contains(string(page), "`"+o.name+"`") {
+			t.Errorf("%s is missing", o.name)
+		}
 	}
 }

@@ -16,11 +16,11 @@ import (
 // and digests with no gaps at all are written as just their range.
 func Encode(digests []int64, account *memory.Account) []byte {
 	if len(digests) == 0 {
-		return appendNumbers(nil, 0, 0, 0)
+		return writeNumbers(0, 0, 0)
 	}
 	count, first := len(digests), digests[0]
 	missing := digests[count-1] - first + 1 - int64(count)
-	head := appendNumbers(nil, int64(count), first, missing)
+	head := writeNumbers(int64(count), first, missing)
 	if missing == 0 {
 		return head
 	}
@@ -88,9 +88,9 @@ func encodedBytes(count, span float64) float64 {
 // Encode returns the summary as a frame.
 func (s Summary) Encode() []byte {
 	if s.Bounds.IsEmpty() {
-		return appendNumbers(nil, s.Keys, 1, 0)
+		return writeNumbers(s.Keys, 1, 0)
 	}
-	return appendNumbers(nil, s.Keys, s.Bounds.Min, s.Bounds.Max)
+	return writeNumbers(s.Keys, s.Bounds.Min, s.Bounds.Max)
 }
 
 // DecodeSummary undoes [Summary.Encode].
@@ -100,7 +100,7 @@ func DecodeSummary(frame []byte) (s Summary) {
 	return s
 }
 
-func appendNumbers(frame []byte, numbers ...int64) []byte {
+func writeNumbers(numbers ...int64) (frame []byte) {
 	for _, n := range numbers {
 		frame = binary.AppendVarint(frame, n)
 	}

@@ -53,7 +53,9 @@ func (h *hashed) fetch(words []int64, scratch []int32) {
 	}
 }
 
-func (h *hashed) find(out []int32, words []int64, scratch []int32) { h.seek(out, words, scratch, false) }
+func (h *hashed) find(out []int32, words []int64, scratch []int32) {
+	h.seek(out, words, scratch, false)
+}
 
 // seek is find, which also fetches the slots for absent words if they are to be inserted.
 // It works in passes without branches, so that cache misses overlap.

@@ -82,7 +82,8 @@ func (t *Table) Insert(in *vector.Batch, s *Scratch) []int32 {
 func (t *Table) widen(columns []*vector.Vector) (changed bool) {
 	for c, v := range columns {
 		d, stored := &t.packing[c], t.Keys().Columns[c]
-		if !isPackable(v) && !(v.Type.IsString() && v.Pool.Dictionary && (t.Len() == 0 || v.Pool == stored.Pool)) {
+		isCoded := v.Type.IsString() && v.Pool.Dictionary && (t.Len() == 0 || v.Pool == stored.Pool)
+		if !isPackable(v) && !isCoded {
 			t.packing = nil
 			return true
 		}

@@ -141,7 +141,7 @@ var ErrLimit = errors.New("out of memory")
 // Is serves [errors.Is].
 func (e *LimitError) Is(target error) bool { return target == ErrLimit && !e.Fixed }
 
-// Catch, when deferred, turns a panic into *err: a [*LimitError] as it is, and
+// Catch is deferred to turn a panic into *err: a [*LimitError] as it is, and
 // any other as an internal error, so that a fault costs a statement and not the process.
 func Catch(err *error) {
 	switch cause := recover().(type) {

@@ -3,8 +3,8 @@ package main
 import (
 	"math"
 
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // avo's instructions are meant to read as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // avo's instructions are meant to read as assembly
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -45,7 +45,7 @@ func equalFloats(ops ...Op) {
 func replace() {
 	defer twin("replace", "out, words, flags *byte, value int64", "")()
 	out, words, flags, value := argument("out"), argument("words"), argument("flags"), everyLane(argument("value"), 8)
-	unrolled(16, 4, func(r row) {
+	unrolled(4, func(r row) {
 		v, sign := load(r.of(words, 8)), YMM()
 		VPMOVZXBQ(r.of(flags, 1), sign)
 		VPSLLQ(U8(63), sign, sign)
@@ -57,7 +57,7 @@ func replace() {
 func blend() {
 	defer twin("blend", "out, in, chosen *byte", "")()
 	out, in, chosen := argument("out"), argument("in"), argument("chosen")
-	unrolled(16, 4, func(r row) {
+	unrolled(4, func(r row) {
 		v, sign := load(r.of(out, 8)), load(r.of(chosen, 8))
 		VPSLLQ(U8(63), sign, sign)
 		VBLENDVPD(sign, r.of(in, 8), v, v)
@@ -69,7 +69,7 @@ func scale() {
 	defer twin("scale", "out, in *byte, factor, addend int64", "")()
 	out, in := argument("out"), argument("in")
 	factor, addend := everyLane(argument("factor"), 8), everyLane(argument("addend"), 8)
-	unrolled(16, 4, func(r row) {
+	unrolled(4, func(r row) {
 		v := load(r.of(in, 8))
 		multiply(factor, v)
 		VPADDQ(addend, v, v)
@@ -83,7 +83,7 @@ func toFloats() {
 	defer twin("toFloats", "out, words *byte, divisor uint64", "")()
 	out, words := argument("out"), argument("words")
 	divisor, bias := everyLane(argument("divisor"), 8), constant(math.Float64bits(3<<51), 8)
-	unrolled(16, 4, func(r row) {
+	unrolled(4, func(r row) {
 		v := YMM()
 		VPADDQ(r.of(words, 8), bias, v)
 		VSUBPD(bias, v, v)
@@ -96,7 +96,7 @@ func toFloats() {
 func nonFinite() {
 	defer twin("nonFinite", "in *byte", "uint64")()
 	in, all := argument("in"), constant(0, 8)
-	unrolled(16, 4, func(r row) {
+	unrolled(4, func(r row) {
 		v := load(r.of(in, 8))
 		VSUBPD(v, v, v)
 		VPOR(v, all, all)

@@ -10,8 +10,8 @@ import (
 	"os"
 	"strings"
 
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // avo's instructions are meant to read as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // avo's instructions are meant to read as assembly
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -101,8 +101,9 @@ func loop(step int, body func(row)) {
 	JB(LabelRef(top))
 }
 
-// unrolled is loop with body repeated for every lanes rows of step.
-func unrolled(step, lanes int, body func(row)) {
+// unrolled is a loop over 16 rows at a time, with body repeated for every lanes of them.
+func unrolled(lanes int, body func(row)) {
+	const step = 16
 	loop(step, func(r row) {
 		for ahead := 0; ahead < step; ahead += lanes {
 			body(r.plus(ahead))

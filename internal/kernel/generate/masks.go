@@ -1,8 +1,8 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // avo's instructions are meant to read as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // avo's instructions are meant to read as assembly
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -130,7 +130,7 @@ func selection(name, parameters string, eight func() func(row) reg.GPVirtual) {
 	defer twin(name, "out, places *byte, "+parameters, "int")()
 	out, places, count, bitsAt := argument("out"), argument("places"), zeroed(), eight()
 	first, step := constant(0, 4), constant(8, 4)
-	unrolled(16, 8, func(r row) {
+	unrolled(8, func(r row) {
 		bits, rows := bitsAt(r), YMM()
 		VPMOVZXBD(row{index: bits}.of(places, 8), rows)
 		VPADDD(first, rows, rows)

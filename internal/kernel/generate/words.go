@@ -1,8 +1,8 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // avo's instructions are meant to read as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // avo's instructions are meant to read as assembly
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -10,7 +10,7 @@ func arithmetic() {
 	binary := func(name string, combine func(b, a reg.VecVirtual)) {
 		defer twin(name, "out, a, b *byte", "")()
 		out, a, b := argument("out"), argument("a"), argument("b")
-		unrolled(16, 4, func(r row) {
+		unrolled(4, func(r row) {
 			v := load(r.of(a, 8))
 			combine(load(r.of(b, 8)), v)
 			VMOVDQU(v, r.of(out, 8))
@@ -29,7 +29,7 @@ func arithmetic() {
 	compare := func(name string, test func(...Op)) {
 		defer twin(name, "out, a, b *byte, invert int64", "")()
 		out, a, b, invert := argument("out"), argument("a"), argument("b"), everyLane(argument("invert"), 8)
-		unrolled(16, 4, func(r row) {
+		unrolled(4, func(r row) {
 			v := load(r.of(b, 8))
 			test(r.of(a, 8), v, v)
 			VPSRLQ(U8(63), v, v)
@@ -45,7 +45,7 @@ func arithmetic() {
 	defer twin("appendDigit", "out, words *byte, base, radix int64", "")()
 	out, words := argument("out"), argument("words")
 	base, radix := everyLane(argument("base"), 8), everyLane(argument("radix"), 8)
-	unrolled(16, 4, func(r row) {
+	unrolled(4, func(r row) {
 		v := load(r.of(out, 8))
 		multiply(radix, v)
 		VPADDQ(r.of(words, 8), v, v)
@@ -96,7 +96,7 @@ func reductions() {
 		VPCMPGTQ(a, b, better)
 		VPBLENDVB(better, v, best, best)
 	}
-	unrolled(16, 4, func(r row) {
+	unrolled(4, func(r row) {
 		v, i := load(r.of(in, 8)), r.ahead/4
 		keep(least[i], v, v, least[i])
 		keep(greatest[i], v, greatest[i], v)
@@ -122,7 +122,7 @@ func widen() {
 	defer twin("widen", "out, in *byte, width int, base int64", "")()
 	out, in, base := argument("out"), argument("in"), everyLane(argument("base"), 8)
 	byWidth([]int{1, 2, 4, 8}, func(width int) {
-		unrolled(16, 4, func(r row) {
+		unrolled(4, func(r row) {
 			v := YMM()
 			map[int]func(...Op){1: VPMOVZXBQ, 2: VPMOVZXWQ, 4: VPMOVZXDQ, 8: func(ops ...Op) { VMOVDQU(ops[0], ops[1]) }}[width](r.of(in, width), v)
 			VPADDQ(base, v, v)
@@ -169,7 +169,7 @@ func widenRows() {
 	defer twin("widenRows", "out, in, rows *byte, width int, base int64", "")()
 	out, in, rows, base := argument("out"), argument("in"), argument("rows"), argument("base")
 	byWidth([]int{1, 2, 4, 8}, func(width int) {
-		unrolled(16, 1, func(r row) {
+		unrolled(1, func(r row) {
 			v := GP64()
 			MOVL(r.of(rows, 4), v.As32())
 			switch from := (row{index: v}).of(in, width); width {
@@ -201,7 +201,7 @@ func clamped(from Mem, base, last reg.Register) reg.GPVirtual {
 func lookup() {
 	defer twin("lookup", "out, words, cells *byte, base int64, last uint64", "")()
 	out, words, cells, base, last := argument("out"), argument("words"), argument("cells"), argument("base"), argument("last")
-	unrolled(16, 1, func(r row) {
+	unrolled(1, func(r row) {
 		v := clamped(r.of(words, 8), base, last)
 		MOVL(row{index: v}.of(cells, 4), v.As32())
 		DECL(v.As32())
@@ -214,7 +214,7 @@ func packBits() {
 	defer twin("packBits", "out, words *byte, width int, base int64", "")()
 	out, words, width, base := argument("out"), argument("words"), argument("width"), argument("base")
 	pending, filled := zeroed(), zeroed()
-	unrolled(16, 1, func(r row) {
+	unrolled(1, func(r row) {
 		v := GP64()
 		MOVQ(r.of(words, 8), v)
 		SUBQ(base, v)
