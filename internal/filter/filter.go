@@ -20,7 +20,7 @@ type Filter struct {
 func New(shape Shape, digests []int64, account *memory.Account) *Filter {
 	f := &Filter{Shape: shape}
 	if shape.Exact {
-		f.bits = memory.Make[uint64](account, int((shape.Bounds.Span()+1)/64+1))
+		f.bits = memory.Make[uint64](account, max(int((shape.Bounds.Span()+1)/64+1), kernel.SmallestBitmap))
 		for _, digest := range digests {
 			bit := uint64(digest - shape.Bounds.Min)
 			f.bits[bit/64] |= 1 << (bit % 64)

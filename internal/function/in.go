@@ -1,7 +1,9 @@
 package function
 
 import (
+	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/minisql/minisql/internal/expr"
 	"github.com/minisql/minisql/internal/kernel"
@@ -53,8 +55,10 @@ func (c *Instance) matching(v *vector.Vector) []int64 {
 type set func(out []int64, v *vector.Vector)
 
 func setOf(t types.Type, members []expr.Expr) set {
-	if t.IsString() {
+	if t.IsString() && slices.ContainsFunc(members, isLongText) {
 		return textSet(members)
+	} else if t.IsString() {
+		return shortTextSet(members)
 	}
 	words, wide := make([]int64, 0, len(members)), map[types.Int128]bool{}
 	for _, item := range members {
@@ -136,6 +140,36 @@ func sparseSet(members []int64) func(out, words []int64) {
 		for row, word := range words {
 			out[row] = bit(*search(word) == word)
 		}
+	}
+}
+
+// shortText is the most bytes that fit a word beside their count.
+const shortText = 7
+
+func isLongText(member expr.Expr) bool { return len(member.(expr.Constant).Value.Text) > shortText }
+
+// shortTextSet makes a word of each string's first bytes and its length.
+func shortTextSet(members []expr.Expr) set {
+	wordOf := func(text []byte) int64 {
+		var first [8]byte
+		if cap(text) >= len(first) {
+			first = [8]byte(text[:len(first)])
+		} else {
+			copy(first[:], text)
+		}
+		kept := min(len(text), shortText)
+		return int64(binary.LittleEndian.Uint64(first[:])&(1<<(8*kept&63)-1))<<8 | int64(min(len(text), shortText+1))
+	}
+	words := make([]int64, len(members))
+	for i, member := range members {
+		words[i] = wordOf([]byte(member.(expr.Constant).Value.Text))
+	}
+	find := wordSet(words)
+	return func(out []int64, v *vector.Vector) {
+		for row, entry := range v.Words[:len(out)] {
+			out[row] = wordOf(v.Pool.Bytes(entry))
+		}
+		find(out, out)
 	}
 }
 

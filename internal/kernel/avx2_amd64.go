@@ -74,6 +74,9 @@ func orAVX2(n int, lanes *byte, in *byte)
 func minMaxAVX2(n int, lanes *byte, in *byte)
 
 //go:noescape
+func descendsAVX2(n int, words *byte) uint64
+
+//go:noescape
 func widenAVX2(n int, out *byte, in *byte, width int, base int64)
 
 //go:noescape

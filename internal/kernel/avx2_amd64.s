@@ -934,6 +934,37 @@ label25:
 	VZEROUPPER
 	RET
 
+// func descendsAVX2(n int, words *byte) uint64
+// Requires: AVX, AVX2
+TEXT ·descendsAVX2(SB), NOSPLIT, $0-24
+	MOVQ         words+8(FP), AX
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         n+0(FP), CX
+	XORQ         DX, DX
+
+label26:
+	VMOVDQU   (AX)(DX*8), Y1
+	VPCMPGTQ  8(AX)(DX*8), Y1, Y1
+	VPOR      Y1, Y0, Y0
+	VMOVDQU   32(AX)(DX*8), Y1
+	VPCMPGTQ  40(AX)(DX*8), Y1, Y1
+	VPOR      Y1, Y0, Y0
+	VMOVDQU   64(AX)(DX*8), Y1
+	VPCMPGTQ  72(AX)(DX*8), Y1, Y1
+	VPOR      Y1, Y0, Y0
+	VMOVDQU   96(AX)(DX*8), Y1
+	VPCMPGTQ  104(AX)(DX*8), Y1, Y1
+	VPOR      Y1, Y0, Y0
+	ADDQ      $0x10, DX
+	CMPQ      DX, CX
+	JB        label26
+	VMOVMSKPD Y0, AX
+	MOVQ      AX, ret+16(FP)
+	VZEROUPPER
+	RET
+
 // func widenAVX2(n int, out *byte, in *byte, width int, base int64)
 // Requires: AVX, AVX2
 TEXT ·widenAVX2(SB), NOSPLIT, $0-40
@@ -944,11 +975,11 @@ TEXT ·widenAVX2(SB), NOSPLIT, $0-40
 	VPBROADCASTQ X0, Y0
 	MOVQ         width+24(FP), DX
 	CMPQ         DX, $0x01
-	JNE          label27
+	JNE          label28
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label28:
+label29:
 	VPMOVZXBQ (CX)(BX*1), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)(BX*8)
@@ -963,17 +994,17 @@ label28:
 	VMOVDQU   Y1, 96(AX)(BX*8)
 	ADDQ      $0x10, BX
 	CMPQ      BX, DX
-	JB        label28
-	JMP       label26
+	JB        label29
+	JMP       label27
 
-label27:
+label28:
 	NOP
 	CMPQ DX, $0x02
-	JNE  label29
+	JNE  label30
 	MOVQ n+0(FP), DX
 	XORQ BX, BX
 
-label30:
+label31:
 	VPMOVZXWQ (CX)(BX*2), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)(BX*8)
@@ -988,17 +1019,17 @@ label30:
 	VMOVDQU   Y1, 96(AX)(BX*8)
 	ADDQ      $0x10, BX
 	CMPQ      BX, DX
-	JB        label30
-	JMP       label26
+	JB        label31
+	JMP       label27
 
-label29:
+label30:
 	NOP
 	CMPQ DX, $0x04
-	JNE  label31
+	JNE  label32
 	MOVQ n+0(FP), DX
 	XORQ BX, BX
 
-label32:
+label33:
 	VPMOVZXDQ (CX)(BX*4), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)(BX*8)
@@ -1013,17 +1044,17 @@ label32:
 	VMOVDQU   Y1, 96(AX)(BX*8)
 	ADDQ      $0x10, BX
 	CMPQ      BX, DX
-	JB        label32
-	JMP       label26
+	JB        label33
+	JMP       label27
 
-label31:
+label32:
 	NOP
 	CMPQ DX, $0x08
-	JNE  label33
+	JNE  label34
 	MOVQ n+0(FP), DX
 	XORQ BX, BX
 
-label34:
+label35:
 	VMOVDQU (CX)(BX*8), Y1
 	VPADDQ  Y0, Y1, Y1
 	VMOVDQU Y1, (AX)(BX*8)
@@ -1038,13 +1069,13 @@ label34:
 	VMOVDQU Y1, 96(AX)(BX*8)
 	ADDQ    $0x10, BX
 	CMPQ    BX, DX
-	JB      label34
-	JMP     label26
+	JB      label35
+	JMP     label27
 
-label33:
+label34:
 	NOP
 
-label26:
+label27:
 	VZEROUPPER
 	RET
 
@@ -1058,14 +1089,14 @@ TEXT ·narrowAVX2(SB), NOSPLIT, $0-40
 	VPBROADCASTD X0, Y0
 	MOVQ         width+24(FP), DX
 	CMPQ         DX, $0x01
-	JNE          label36
+	JNE          label37
 	MOVQ         $0x00000000000000ff, DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label37:
+label38:
 	VMOVDQU      (CX)(BX*8), Y2
 	VSHUFPS      $0x88, 32(CX)(BX*8), Y2, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -1083,20 +1114,20 @@ label37:
 	VMOVDQU      X2, (AX)(BX*1)
 	ADDQ         $0x10, BX
 	CMPQ         BX, DX
-	JB           label37
-	JMP          label35
+	JB           label38
+	JMP          label36
 
-label36:
+label37:
 	NOP
 	CMPQ         DX, $0x02
-	JNE          label38
+	JNE          label39
 	MOVQ         $0x000000000000ffff, DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label39:
+label40:
 	VMOVDQU   (CX)(BX*8), Y2
 	VSHUFPS   $0x88, 32(CX)(BX*8), Y2, Y2
 	VPERMQ    $0xd8, Y2, Y2
@@ -1112,20 +1143,20 @@ label39:
 	VMOVDQU   Y2, (AX)(BX*2)
 	ADDQ      $0x10, BX
 	CMPQ      BX, DX
-	JB        label39
-	JMP       label35
+	JB        label40
+	JMP       label36
 
-label38:
+label39:
 	NOP
 	CMPQ         DX, $0x04
-	JNE          label40
+	JNE          label41
 	MOVQ         $0x00000000ffffffff, DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label41:
+label42:
 	VMOVDQU (CX)(BX*8), Y1
 	VSHUFPS $0x88, 32(CX)(BX*8), Y1, Y1
 	VPERMQ  $0xd8, Y1, Y1
@@ -1138,13 +1169,13 @@ label41:
 	VMOVDQU Y2, 32(AX)(BX*4)
 	ADDQ    $0x10, BX
 	CMPQ    BX, DX
-	JB      label41
-	JMP     label35
+	JB      label42
+	JMP     label36
 
-label40:
+label41:
 	NOP
 
-label35:
+label36:
 	VZEROUPPER
 	RET
 
@@ -1157,242 +1188,242 @@ TEXT ·widenRowsAVX2(SB), NOSPLIT, $0-48
 	MOVQ base+40(FP), BX
 	MOVQ width+32(FP), SI
 	CMPQ SI, $0x01
-	JNE  label43
+	JNE  label44
 	MOVQ n+0(FP), SI
 	XORQ DI, DI
-
-label44:
-	MOVL    (DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, (AX)(DI*8)
-	MOVL    4(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 8(AX)(DI*8)
-	MOVL    8(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 16(AX)(DI*8)
-	MOVL    12(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 24(AX)(DI*8)
-	MOVL    16(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 32(AX)(DI*8)
-	MOVL    20(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 40(AX)(DI*8)
-	MOVL    24(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 48(AX)(DI*8)
-	MOVL    28(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 56(AX)(DI*8)
-	MOVL    32(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 64(AX)(DI*8)
-	MOVL    36(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 72(AX)(DI*8)
-	MOVL    40(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 80(AX)(DI*8)
-	MOVL    44(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 88(AX)(DI*8)
-	MOVL    48(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 96(AX)(DI*8)
-	MOVL    52(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 104(AX)(DI*8)
-	MOVL    56(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 112(AX)(DI*8)
-	MOVL    60(DX)(DI*4), R8
-	MOVBQZX (CX)(R8*1), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 120(AX)(DI*8)
-	ADDQ    $0x10, DI
-	CMPQ    DI, SI
-	JB      label44
-	JMP     label42
-
-label43:
-	NOP
-	CMPQ SI, $0x02
-	JNE  label45
-	MOVQ n+0(FP), SI
-	XORQ DI, DI
-
-label46:
-	MOVL    (DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, (AX)(DI*8)
-	MOVL    4(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 8(AX)(DI*8)
-	MOVL    8(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 16(AX)(DI*8)
-	MOVL    12(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 24(AX)(DI*8)
-	MOVL    16(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 32(AX)(DI*8)
-	MOVL    20(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 40(AX)(DI*8)
-	MOVL    24(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 48(AX)(DI*8)
-	MOVL    28(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 56(AX)(DI*8)
-	MOVL    32(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 64(AX)(DI*8)
-	MOVL    36(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 72(AX)(DI*8)
-	MOVL    40(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 80(AX)(DI*8)
-	MOVL    44(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 88(AX)(DI*8)
-	MOVL    48(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 96(AX)(DI*8)
-	MOVL    52(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 104(AX)(DI*8)
-	MOVL    56(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 112(AX)(DI*8)
-	MOVL    60(DX)(DI*4), R8
-	MOVWQZX (CX)(R8*2), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 120(AX)(DI*8)
-	ADDQ    $0x10, DI
-	CMPQ    DI, SI
-	JB      label46
-	JMP     label42
 
 label45:
+	MOVL    (DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, (AX)(DI*8)
+	MOVL    4(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 8(AX)(DI*8)
+	MOVL    8(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 16(AX)(DI*8)
+	MOVL    12(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 24(AX)(DI*8)
+	MOVL    16(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 32(AX)(DI*8)
+	MOVL    20(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 40(AX)(DI*8)
+	MOVL    24(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 48(AX)(DI*8)
+	MOVL    28(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 56(AX)(DI*8)
+	MOVL    32(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 64(AX)(DI*8)
+	MOVL    36(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 72(AX)(DI*8)
+	MOVL    40(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 80(AX)(DI*8)
+	MOVL    44(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 88(AX)(DI*8)
+	MOVL    48(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 96(AX)(DI*8)
+	MOVL    52(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 104(AX)(DI*8)
+	MOVL    56(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 112(AX)(DI*8)
+	MOVL    60(DX)(DI*4), R8
+	MOVBQZX (CX)(R8*1), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 120(AX)(DI*8)
+	ADDQ    $0x10, DI
+	CMPQ    DI, SI
+	JB      label45
+	JMP     label43
+
+label44:
 	NOP
-	CMPQ SI, $0x04
-	JNE  label47
+	CMPQ SI, $0x02
+	JNE  label46
 	MOVQ n+0(FP), SI
 	XORQ DI, DI
-
-label48:
-	MOVL (DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, (AX)(DI*8)
-	MOVL 4(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 8(AX)(DI*8)
-	MOVL 8(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 16(AX)(DI*8)
-	MOVL 12(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 24(AX)(DI*8)
-	MOVL 16(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 32(AX)(DI*8)
-	MOVL 20(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 40(AX)(DI*8)
-	MOVL 24(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 48(AX)(DI*8)
-	MOVL 28(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 56(AX)(DI*8)
-	MOVL 32(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 64(AX)(DI*8)
-	MOVL 36(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 72(AX)(DI*8)
-	MOVL 40(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 80(AX)(DI*8)
-	MOVL 44(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 88(AX)(DI*8)
-	MOVL 48(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 96(AX)(DI*8)
-	MOVL 52(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 104(AX)(DI*8)
-	MOVL 56(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 112(AX)(DI*8)
-	MOVL 60(DX)(DI*4), R8
-	MOVL (CX)(R8*4), R8
-	ADDQ BX, R8
-	MOVQ R8, 120(AX)(DI*8)
-	ADDQ $0x10, DI
-	CMPQ DI, SI
-	JB   label48
-	JMP  label42
 
 label47:
+	MOVL    (DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, (AX)(DI*8)
+	MOVL    4(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 8(AX)(DI*8)
+	MOVL    8(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 16(AX)(DI*8)
+	MOVL    12(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 24(AX)(DI*8)
+	MOVL    16(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 32(AX)(DI*8)
+	MOVL    20(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 40(AX)(DI*8)
+	MOVL    24(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 48(AX)(DI*8)
+	MOVL    28(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 56(AX)(DI*8)
+	MOVL    32(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 64(AX)(DI*8)
+	MOVL    36(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 72(AX)(DI*8)
+	MOVL    40(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 80(AX)(DI*8)
+	MOVL    44(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 88(AX)(DI*8)
+	MOVL    48(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 96(AX)(DI*8)
+	MOVL    52(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 104(AX)(DI*8)
+	MOVL    56(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 112(AX)(DI*8)
+	MOVL    60(DX)(DI*4), R8
+	MOVWQZX (CX)(R8*2), R8
+	ADDQ    BX, R8
+	MOVQ    R8, 120(AX)(DI*8)
+	ADDQ    $0x10, DI
+	CMPQ    DI, SI
+	JB      label47
+	JMP     label43
+
+label46:
 	NOP
-	CMPQ SI, $0x08
-	JNE  label49
+	CMPQ SI, $0x04
+	JNE  label48
 	MOVQ n+0(FP), SI
 	XORQ DI, DI
 
-label50:
+label49:
+	MOVL (DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, (AX)(DI*8)
+	MOVL 4(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 8(AX)(DI*8)
+	MOVL 8(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 16(AX)(DI*8)
+	MOVL 12(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 24(AX)(DI*8)
+	MOVL 16(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 32(AX)(DI*8)
+	MOVL 20(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 40(AX)(DI*8)
+	MOVL 24(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 48(AX)(DI*8)
+	MOVL 28(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 56(AX)(DI*8)
+	MOVL 32(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 64(AX)(DI*8)
+	MOVL 36(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 72(AX)(DI*8)
+	MOVL 40(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 80(AX)(DI*8)
+	MOVL 44(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 88(AX)(DI*8)
+	MOVL 48(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 96(AX)(DI*8)
+	MOVL 52(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 104(AX)(DI*8)
+	MOVL 56(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 112(AX)(DI*8)
+	MOVL 60(DX)(DI*4), R8
+	MOVL (CX)(R8*4), R8
+	ADDQ BX, R8
+	MOVQ R8, 120(AX)(DI*8)
+	ADDQ $0x10, DI
+	CMPQ DI, SI
+	JB   label49
+	JMP  label43
+
+label48:
+	NOP
+	CMPQ SI, $0x08
+	JNE  label50
+	MOVQ n+0(FP), SI
+	XORQ DI, DI
+
+label51:
 	MOVL (DX)(DI*4), R8
 	MOVQ (CX)(R8*8), R8
 	ADDQ BX, R8
@@ -1459,13 +1490,13 @@ label50:
 	MOVQ R8, 120(AX)(DI*8)
 	ADDQ $0x10, DI
 	CMPQ DI, SI
-	JB   label50
-	JMP  label42
+	JB   label51
+	JMP  label43
 
-label49:
+label50:
 	NOP
 
-label42:
+label43:
 	VZEROUPPER
 	RET
 
@@ -1480,7 +1511,7 @@ TEXT ·lookupAVX2(SB), NOSPLIT, $0-48
 	MOVQ n+0(FP), DI
 	XORQ R8, R8
 
-label51:
+label52:
 	MOVQ    (CX)(R8*8), R9
 	SUBQ    BX, R9
 	CMPQ    R9, SI
@@ -1595,7 +1626,7 @@ label51:
 	MOVL    R9, 60(AX)(R8*4)
 	ADDQ    $0x10, R8
 	CMPQ    R8, DI
-	JB      label51
+	JB      label52
 	VZEROUPPER
 	RET
 
@@ -1611,7 +1642,7 @@ TEXT ·packBitsAVX2(SB), NOSPLIT, $0-40
 	MOVQ n+0(FP), R8
 	XORQ R9, R9
 
-label52:
+label53:
 	MOVQ  (CX)(R9*8), R10
 	SUBQ  BX, R10
 	BZHIQ DX, R10, R10
@@ -1822,7 +1853,7 @@ label52:
 	ADDQ  R10, AX
 	ADDQ  $0x10, R9
 	CMPQ  R9, R8
-	JB    label52
+	JB    label53
 	VZEROUPPER
 	RET
 
@@ -1858,7 +1889,7 @@ TEXT ·unpackBitsAVX2(SB), NOSPLIT, $0-56
 	MOVQ         n+0(FP), R12
 	XORQ         R13, R13
 
-label53:
+label54:
 	VMOVQ       (CX), X4
 	VMOVHPS     (CX)(BX*1), X4, X4
 	VMOVQ       (CX)(SI*1), X5
@@ -1880,7 +1911,7 @@ label53:
 	ADDQ        DX, CX
 	ADDQ        $0x08, R13
 	CMPQ        R13, R12
-	JB          label53
+	JB          label54
 	VZEROUPPER
 	RET
 
@@ -1890,7 +1921,7 @@ TEXT ·maskRangeAVX2(SB), NOSPLIT, $0-48
 	MOVQ         in+16(FP), AX
 	MOVQ         width+24(FP), CX
 	CMPQ         CX, $0x01
-	JNE          label55
+	JNE          label56
 	MOVQ         low+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTB X0, Y0
@@ -1906,7 +1937,7 @@ TEXT ·maskRangeAVX2(SB), NOSPLIT, $0-48
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label56:
+label57:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*1)
 	VMOVDQU    (AX)(BX*1), Y2
@@ -1927,13 +1958,13 @@ label56:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label56
-	JMP        label54
+	JB         label57
+	JMP        label55
 
-label55:
+label56:
 	NOP
 	CMPQ         CX, $0x02
-	JNE          label57
+	JNE          label58
 	MOVQ         low+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTW X0, Y0
@@ -1949,7 +1980,7 @@ label55:
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label58:
+label59:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*2)
 	VMOVDQU    (AX)(BX*2), Y2
@@ -1981,13 +2012,13 @@ label58:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label58
-	JMP        label54
+	JB         label59
+	JMP        label55
 
-label57:
+label58:
 	NOP
 	CMPQ         CX, $0x04
-	JNE          label59
+	JNE          label60
 	MOVQ         low+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
@@ -2003,7 +2034,7 @@ label57:
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label60:
+label61:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*4)
 	VMOVDQU    (AX)(BX*4), Y2
@@ -2069,13 +2100,13 @@ label60:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label60
-	JMP        label54
+	JB         label61
+	JMP        label55
 
-label59:
+label60:
 	NOP
 	CMPQ         CX, $0x08
-	JNE          label61
+	JNE          label62
 	MOVQ         low+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
@@ -2091,7 +2122,7 @@ label59:
 	MOVQ         n+0(FP), DX
 	XORQ         BX, BX
 
-label62:
+label63:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*8)
 	VMOVDQU    (AX)(BX*8), Y2
@@ -2217,13 +2248,13 @@ label62:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label62
-	JMP        label54
+	JB         label63
+	JMP        label55
 
-label61:
+label62:
 	NOP
 
-label54:
+label55:
 	VZEROUPPER
 	RET
 
@@ -2247,7 +2278,7 @@ TEXT ·maskByteSetAVX2(SB), NOSPLIT, $0-32
 	MOVQ           n+0(FP), DX
 	XORQ           BX, BX
 
-label63:
+label64:
 	XORQ       SI, SI
 	PREFETCHT0 1024(AX)(BX*1)
 	VMOVDQU    (AX)(BX*1), Y5
@@ -2280,373 +2311,714 @@ label63:
 	ADDQ       $0x08, CX
 	ADDQ       $0x40, BX
 	CMPQ       BX, DX
-	JB         label63
+	JB         label64
 	VZEROUPPER
 	RET
 
 // func maskBitmapAVX2(n int, mask *byte, in *byte, bitmap *byte, width int, offset uint64, last uint64)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·maskBitmapAVX2(SB), NOSPLIT, $0-56
 	MOVQ         in+16(FP), AX
 	MOVQ         bitmap+24(FP), CX
-	MOVQ         offset+40(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
 	MOVQ         last+48(FP), DX
-	VMOVQ        DX, X1
+	MOVQ         $0x000000000000001f, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x00000000fffffff8, BX
+	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         $0x000000000000001f, DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         width+32(FP), DX
-	CMPQ         DX, $0x01
-	JNE          label65
-	MOVQ         mask+8(FP), DX
-	MOVQ         n+0(FP), BX
-	XORQ         SI, SI
-
-label66:
-	XORQ       DI, DI
-	PREFETCHT0 1024(AX)(SI*1)
-	VPMOVZXBD  (AX)(SI*1), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x00, R8
-	ORQ        R8, DI
-	VPMOVZXBD  8(AX)(SI*1), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x08, R8
-	ORQ        R8, DI
-	VPMOVZXBD  16(AX)(SI*1), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x10, R8
-	ORQ        R8, DI
-	VPMOVZXBD  24(AX)(SI*1), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x18, R8
-	ORQ        R8, DI
-	VPMOVZXBD  32(AX)(SI*1), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x20, R8
-	ORQ        R8, DI
-	VPMOVZXBD  40(AX)(SI*1), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x28, R8
-	ORQ        R8, DI
-	VPMOVZXBD  48(AX)(SI*1), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x30, R8
-	ORQ        R8, DI
-	VPMOVZXBD  56(AX)(SI*1), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x38, R8
-	ORQ        R8, DI
-	ANDQ       DI, (DX)
-	ADDQ       $0x08, DX
-	ADDQ       $0x40, SI
-	CMPQ       SI, BX
-	JB         label66
-	JMP        label64
-
-label65:
-	NOP
-	CMPQ DX, $0x02
-	JNE  label67
-	MOVQ mask+8(FP), DX
-	MOVQ n+0(FP), BX
-	XORQ SI, SI
-
-label68:
-	XORQ       DI, DI
-	PREFETCHT0 1024(AX)(SI*2)
-	VPMOVZXWD  (AX)(SI*2), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x00, R8
-	ORQ        R8, DI
-	VPMOVZXWD  16(AX)(SI*2), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x08, R8
-	ORQ        R8, DI
-	VPMOVZXWD  32(AX)(SI*2), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x10, R8
-	ORQ        R8, DI
-	VPMOVZXWD  48(AX)(SI*2), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x18, R8
-	ORQ        R8, DI
-	PREFETCHT0 1088(AX)(SI*2)
-	VPMOVZXWD  64(AX)(SI*2), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x20, R8
-	ORQ        R8, DI
-	VPMOVZXWD  80(AX)(SI*2), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x28, R8
-	ORQ        R8, DI
-	VPMOVZXWD  96(AX)(SI*2), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x30, R8
-	ORQ        R8, DI
-	VPMOVZXWD  112(AX)(SI*2), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x38, R8
-	ORQ        R8, DI
-	ANDQ       DI, (DX)
-	ADDQ       $0x08, DX
-	ADDQ       $0x40, SI
-	CMPQ       SI, BX
-	JB         label68
-	JMP        label64
+	SHRQ         $0x05, DX
+	SUBQ         $0x07, DX
+	MOVQ         offset+40(FP), BX
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         width+32(FP), BX
+	CMPQ         BX, $0x01
+	JNE          label66
+	MOVQ         mask+8(FP), BX
+	MOVQ         n+0(FP), SI
+	XORQ         DI, DI
 
 label67:
-	NOP
-	CMPQ DX, $0x04
-	JNE  label69
-	MOVQ mask+8(FP), DX
-	MOVQ n+0(FP), BX
-	XORQ SI, SI
+	XORQ         R8, R8
+	PREFETCHT0   1024(AX)(DI*1)
+	VPMOVZXBD    (AX)(DI*1), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label68
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label69
 
-label70:
-	XORQ       DI, DI
-	PREFETCHT0 1024(AX)(SI*4)
-	VMOVDQU    (AX)(SI*4), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x00, R8
-	ORQ        R8, DI
-	VMOVDQU    32(AX)(SI*4), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x08, R8
-	ORQ        R8, DI
-	PREFETCHT0 1088(AX)(SI*4)
-	VMOVDQU    64(AX)(SI*4), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x10, R8
-	ORQ        R8, DI
-	VMOVDQU    96(AX)(SI*4), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x18, R8
-	ORQ        R8, DI
-	PREFETCHT0 1152(AX)(SI*4)
-	VMOVDQU    128(AX)(SI*4), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x20, R8
-	ORQ        R8, DI
-	VMOVDQU    160(AX)(SI*4), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x28, R8
-	ORQ        R8, DI
-	PREFETCHT0 1216(AX)(SI*4)
-	VMOVDQU    192(AX)(SI*4), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x30, R8
-	ORQ        R8, DI
-	VMOVDQU    224(AX)(SI*4), Y3
-	VPADDD     Y0, Y3, Y3
-	VPMINUD    Y1, Y3, Y3
-	VPSRLD     $0x05, Y3, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y4
-	VPGATHERDD Y13, (CX)(Y12*4), Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y4, Y4
-	VMOVMSKPS  Y4, R8
-	SHLQ       $0x38, R8
-	ORQ        R8, DI
-	ANDQ       DI, (DX)
-	ADDQ       $0x08, DX
-	ADDQ       $0x40, SI
-	CMPQ       SI, BX
-	JB         label70
-	JMP        label64
+label68:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
 
 label69:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x00, R9
+	ORQ          R9, R8
+	VPMOVZXBD    8(AX)(DI*1), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label70
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label71
+
+label70:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label71:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x08, R9
+	ORQ          R9, R8
+	VPMOVZXBD    16(AX)(DI*1), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label72
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label73
+
+label72:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label73:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x10, R9
+	ORQ          R9, R8
+	VPMOVZXBD    24(AX)(DI*1), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label74
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label75
+
+label74:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label75:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x18, R9
+	ORQ          R9, R8
+	VPMOVZXBD    32(AX)(DI*1), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label76
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label77
+
+label76:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label77:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x20, R9
+	ORQ          R9, R8
+	VPMOVZXBD    40(AX)(DI*1), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label78
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label79
+
+label78:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label79:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x28, R9
+	ORQ          R9, R8
+	VPMOVZXBD    48(AX)(DI*1), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label80
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label81
+
+label80:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label81:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x30, R9
+	ORQ          R9, R8
+	VPMOVZXBD    56(AX)(DI*1), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label82
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label83
+
+label82:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label83:
+	VPANDN    Y0, Y4, Y4
+	VPSLLVD   Y4, Y14, Y4
+	VMOVMSKPS Y4, R9
+	SHLQ      $0x38, R9
+	ORQ       R9, R8
+	ANDQ      R8, (BX)
+	ADDQ      $0x08, BX
+	ADDQ      $0x40, DI
+	CMPQ      DI, SI
+	JB        label67
+	JMP       label65
+
+label66:
+	NOP
+	CMPQ BX, $0x02
+	JNE  label84
+	MOVQ mask+8(FP), BX
+	MOVQ n+0(FP), SI
+	XORQ DI, DI
+
+label85:
+	XORQ         R8, R8
+	PREFETCHT0   1024(AX)(DI*2)
+	VPMOVZXWD    (AX)(DI*2), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label86
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label87
+
+label86:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label87:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x00, R9
+	ORQ          R9, R8
+	VPMOVZXWD    16(AX)(DI*2), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label88
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label89
+
+label88:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label89:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x08, R9
+	ORQ          R9, R8
+	VPMOVZXWD    32(AX)(DI*2), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label90
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label91
+
+label90:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label91:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x10, R9
+	ORQ          R9, R8
+	VPMOVZXWD    48(AX)(DI*2), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label92
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label93
+
+label92:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label93:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x18, R9
+	ORQ          R9, R8
+	PREFETCHT0   1088(AX)(DI*2)
+	VPMOVZXWD    64(AX)(DI*2), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label94
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label95
+
+label94:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label95:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x20, R9
+	ORQ          R9, R8
+	VPMOVZXWD    80(AX)(DI*2), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label96
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label97
+
+label96:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label97:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x28, R9
+	ORQ          R9, R8
+	VPMOVZXWD    96(AX)(DI*2), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label98
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label99
+
+label98:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label99:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x30, R9
+	ORQ          R9, R8
+	VPMOVZXWD    112(AX)(DI*2), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label100
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label101
+
+label100:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label101:
+	VPANDN    Y0, Y4, Y4
+	VPSLLVD   Y4, Y14, Y4
+	VMOVMSKPS Y4, R9
+	SHLQ      $0x38, R9
+	ORQ       R9, R8
+	ANDQ      R8, (BX)
+	ADDQ      $0x08, BX
+	ADDQ      $0x40, DI
+	CMPQ      DI, SI
+	JB        label85
+	JMP       label65
+
+label84:
+	NOP
+	CMPQ BX, $0x04
+	JNE  label102
+	MOVQ mask+8(FP), BX
+	MOVQ n+0(FP), SI
+	XORQ DI, DI
+
+label103:
+	XORQ         R8, R8
+	PREFETCHT0   1024(AX)(DI*4)
+	VMOVDQU      (AX)(DI*4), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label104
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label105
+
+label104:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label105:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x00, R9
+	ORQ          R9, R8
+	VMOVDQU      32(AX)(DI*4), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label106
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label107
+
+label106:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label107:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x08, R9
+	ORQ          R9, R8
+	PREFETCHT0   1088(AX)(DI*4)
+	VMOVDQU      64(AX)(DI*4), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label108
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label109
+
+label108:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label109:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x10, R9
+	ORQ          R9, R8
+	VMOVDQU      96(AX)(DI*4), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label110
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label111
+
+label110:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label111:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x18, R9
+	ORQ          R9, R8
+	PREFETCHT0   1152(AX)(DI*4)
+	VMOVDQU      128(AX)(DI*4), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label112
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label113
+
+label112:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label113:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x20, R9
+	ORQ          R9, R8
+	VMOVDQU      160(AX)(DI*4), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label114
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label115
+
+label114:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label115:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x28, R9
+	ORQ          R9, R8
+	PREFETCHT0   1216(AX)(DI*4)
+	VMOVDQU      192(AX)(DI*4), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label116
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label117
+
+label116:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label117:
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y14, Y4
+	VMOVMSKPS    Y4, R9
+	SHLQ         $0x30, R9
+	ORQ          R9, R8
+	VMOVDQU      224(AX)(DI*4), Y4
+	VPADDD       Y3, Y4, Y4
+	VPMINUD      Y2, Y4, Y4
+	VPSRLD       $0x05, Y4, Y12
+	VMOVD        X12, R9
+	CMPQ         R9, DX
+	CMOVQHI      DX, R9
+	VMOVQ        R9, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label118
+	VPERMD       (CX)(R9*4), Y13, Y14
+	JMP          label119
+
+label118:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (CX)(Y12*4), Y14
+
+label119:
+	VPANDN    Y0, Y4, Y4
+	VPSLLVD   Y4, Y14, Y4
+	VMOVMSKPS Y4, R9
+	SHLQ      $0x38, R9
+	ORQ       R9, R8
+	ANDQ      R8, (BX)
+	ADDQ      $0x08, BX
+	ADDQ      $0x40, DI
+	CMPQ      DI, SI
+	JB        label103
+	JMP       label65
+
+label102:
 	NOP
 
-label64:
+label65:
 	VZEROUPPER
 	RET
 
@@ -2666,7 +3038,7 @@ TEXT ·maskRowsAVX2(SB), NOSPLIT, $0-40
 	MOVQ         n+0(FP), SI
 	XORQ         DI, DI
 
-label71:
+label120:
 	MOVBQZX   (BX), R8
 	INCQ      BX
 	VPMOVZXBD (CX)(R8*8), Y2
@@ -2685,7 +3057,7 @@ label71:
 	VPADDD    Y1, Y0, Y0
 	ADDQ      $0x10, DI
 	CMPQ      DI, SI
-	JB        label71
+	JB        label120
 	MOVQ      DX, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -2706,7 +3078,7 @@ TEXT ·whereAVX2(SB), NOSPLIT, $0-40
 	MOVQ         n+0(FP), SI
 	XORQ         DI, DI
 
-label72:
+label121:
 	VMOVDQU   (BX)(DI*8), Y2
 	VSHUFPS   $0x88, 32(BX)(DI*8), Y2, Y2
 	VPERMQ    $0xd8, Y2, Y2
@@ -2731,7 +3103,7 @@ label72:
 	VPADDD    Y1, Y0, Y0
 	ADDQ      $0x10, DI
 	CMPQ      DI, SI
-	JB        label72
+	JB        label121
 	MOVQ      DX, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -2754,7 +3126,7 @@ TEXT ·whereFlagAVX2(SB), NOSPLIT, $0-56
 	MOVQ         n+0(FP), R8
 	XORQ         R9, R9
 
-label73:
+label122:
 	MOVQ      (BX)(R9*1), R10
 	IMULQ     SI, R10
 	SHRQ      $0x38, R10
@@ -2777,7 +3149,7 @@ label73:
 	VPADDD    Y1, Y0, Y0
 	ADDQ      $0x10, R9
 	CMPQ      R9, R8
-	JB        label73
+	JB        label122
 	MOVQ      DX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2799,7 +3171,7 @@ TEXT ·whereSignAVX2(SB), NOSPLIT, $0-48
 	MOVQ         n+0(FP), DI
 	XORQ         R8, R8
 
-label74:
+label123:
 	VMOVDQU   (BX)(R8*4), Y2
 	VMOVMSKPS Y2, R9
 	XORQ      SI, R9
@@ -2820,7 +3192,7 @@ label74:
 	VPADDD    Y1, Y0, Y0
 	ADDQ      $0x10, R8
 	CMPQ      R8, DI
-	JB        label74
+	JB        label123
 	MOVQ      DX, ret+40(FP)
 	VZEROUPPER
 	RET
@@ -2845,7 +3217,7 @@ TEXT ·whereInBloomAVX2(SB), NOSPLIT, $0-80
 	MOVQ         n+0(FP), R10
 	XORQ         R11, R11
 
-label75:
+label124:
 	XORQ       R12, R12
 	PREFETCHT0 1024(BX)(R11*8)
 	MOVQ       56(BX)(R11*8), R13
@@ -3008,91 +3380,124 @@ label75:
 	VPADDD     Y1, Y0, Y0
 	ADDQ       $0x10, R11
 	CMPQ       R11, R10
-	JB         label75
+	JB         label124
 	MOVQ       DX, ret+72(FP)
 	VZEROUPPER
 	RET
 
 // func whereInBitmapAVX2(n int, out *byte, places *byte, words *byte, bitmap *byte, base int64, last uint64) int
-// Requires: AVX, AVX2, POPCNT
+// Requires: AVX, AVX2, CMOV, POPCNT
 TEXT ·whereInBitmapAVX2(SB), NOSPLIT, $0-64
 	MOVQ         out+8(FP), AX
 	MOVQ         places+16(FP), CX
 	XORQ         DX, DX
 	MOVQ         words+24(FP), BX
 	MOVQ         bitmap+32(FP), SI
-	MOVQ         base+40(FP), DI
-	VMOVQ        DI, X0
-	VPBROADCASTQ X0, Y0
 	MOVQ         last+48(FP), DI
-	VMOVQ        DI, X1
+	MOVQ         $0x000000000000001f, R8
+	VMOVQ        R8, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x00000000fffffff8, R8
+	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         $0x0000000000000000, DI
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         $0x000000000000001f, DI
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	MOVQ         $0x0000000000000000, DI
-	VMOVQ        DI, X4
+	SHRQ         $0x05, DI
+	SUBQ         $0x07, DI
+	MOVQ         base+40(FP), R8
+	VMOVQ        R8, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         $0x0000000000000000, R8
+	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         $0x0000000000000008, DI
-	VMOVQ        DI, X5
+	MOVQ         $0x0000000000000000, R8
+	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
-	MOVQ         n+0(FP), DI
-	XORQ         R8, R8
+	MOVQ         $0x0000000000000008, R8
+	VMOVQ        R8, X6
+	VPBROADCASTD X6, Y6
+	MOVQ         n+0(FP), R8
+	XORQ         R9, R9
 
-label76:
-	VMOVDQU    (BX)(R8*8), Y7
-	VMOVDQU    32(BX)(R8*8), Y8
-	VPSUBQ     Y0, Y7, Y7
-	VPSUBQ     Y0, Y8, Y8
-	VSHUFPS    $0x88, Y8, Y7, Y6
-	VSHUFPS    $0xdd, Y8, Y7, Y7
-	VPCMPEQD   Y2, Y7, Y7
-	VPBLENDVB  Y7, Y6, Y1, Y6
-	VPMINUD    Y1, Y6, Y6
-	VPERMQ     $0xd8, Y6, Y6
-	VPSRLD     $0x05, Y6, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y7
-	VPGATHERDD Y13, (SI)(Y12*4), Y7
-	VPANDN     Y3, Y6, Y6
-	VPSLLVD    Y6, Y7, Y7
-	VMOVMSKPS  Y7, R9
-	VPMOVZXBD  (CX)(R9*8), Y6
-	VPADDD     Y4, Y6, Y6
-	VMOVDQU    Y6, (AX)(DX*4)
-	POPCNTQ    R9, R9
-	ADDQ       R9, DX
-	VPADDD     Y5, Y4, Y4
-	VMOVDQU    64(BX)(R8*8), Y7
-	VMOVDQU    96(BX)(R8*8), Y8
-	VPSUBQ     Y0, Y7, Y7
-	VPSUBQ     Y0, Y8, Y8
-	VSHUFPS    $0x88, Y8, Y7, Y6
-	VSHUFPS    $0xdd, Y8, Y7, Y7
-	VPCMPEQD   Y2, Y7, Y7
-	VPBLENDVB  Y7, Y6, Y1, Y6
-	VPMINUD    Y1, Y6, Y6
-	VPERMQ     $0xd8, Y6, Y6
-	VPSRLD     $0x05, Y6, Y12
-	VPCMPEQD   Y13, Y13, Y13
-	VPXOR      Y12, Y12, Y7
-	VPGATHERDD Y13, (SI)(Y12*4), Y7
-	VPANDN     Y3, Y6, Y6
-	VPSLLVD    Y6, Y7, Y7
-	VMOVMSKPS  Y7, R9
-	VPMOVZXBD  (CX)(R9*8), Y6
-	VPADDD     Y4, Y6, Y6
-	VMOVDQU    Y6, (AX)(DX*4)
-	POPCNTQ    R9, R9
-	ADDQ       R9, DX
-	VPADDD     Y5, Y4, Y4
-	ADDQ       $0x10, R8
-	CMPQ       R8, DI
-	JB         label76
-	MOVQ       DX, ret+56(FP)
+label125:
+	VMOVDQU      (BX)(R9*8), Y8
+	VMOVDQU      32(BX)(R9*8), Y9
+	VPSUBQ       Y3, Y8, Y8
+	VPSUBQ       Y3, Y9, Y9
+	VSHUFPS      $0x88, Y9, Y8, Y7
+	VSHUFPS      $0xdd, Y9, Y8, Y8
+	VPCMPEQD     Y4, Y8, Y8
+	VPBLENDVB    Y8, Y7, Y2, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VPMINUD      Y2, Y7, Y7
+	VPSRLD       $0x05, Y7, Y12
+	VMOVD        X12, R10
+	CMPQ         R10, DI
+	CMOVQHI      DI, R10
+	VMOVQ        R10, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label126
+	VPERMD       (SI)(R10*4), Y13, Y14
+	JMP          label127
+
+label126:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (SI)(Y12*4), Y14
+
+label127:
+	VPANDN       Y0, Y7, Y7
+	VPSLLVD      Y7, Y14, Y7
+	VMOVMSKPS    Y7, R10
+	VPMOVZXBD    (CX)(R10*8), Y7
+	VPADDD       Y5, Y7, Y7
+	VMOVDQU      Y7, (AX)(DX*4)
+	POPCNTQ      R10, R10
+	ADDQ         R10, DX
+	VPADDD       Y6, Y5, Y5
+	VMOVDQU      64(BX)(R9*8), Y8
+	VMOVDQU      96(BX)(R9*8), Y9
+	VPSUBQ       Y3, Y8, Y8
+	VPSUBQ       Y3, Y9, Y9
+	VSHUFPS      $0x88, Y9, Y8, Y7
+	VSHUFPS      $0xdd, Y9, Y8, Y8
+	VPCMPEQD     Y4, Y8, Y8
+	VPBLENDVB    Y8, Y7, Y2, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VPMINUD      Y2, Y7, Y7
+	VPSRLD       $0x05, Y7, Y12
+	VMOVD        X12, R10
+	CMPQ         R10, DI
+	CMOVQHI      DI, R10
+	VMOVQ        R10, X13
+	VPBROADCASTD X13, Y13
+	VPSUBD       Y13, Y12, Y13
+	VPTEST       Y1, Y13
+	JNE          label128
+	VPERMD       (SI)(R10*4), Y13, Y14
+	JMP          label129
+
+label128:
+	VPCMPEQD   Y12, Y12, Y13
+	VPXOR      Y12, Y12, Y14
+	VPGATHERDD Y13, (SI)(Y12*4), Y14
+
+label129:
+	VPANDN    Y0, Y7, Y7
+	VPSLLVD   Y7, Y14, Y7
+	VMOVMSKPS Y7, R10
+	VPMOVZXBD (CX)(R10*8), Y7
+	VPADDD    Y5, Y7, Y7
+	VMOVDQU   Y7, (AX)(DX*4)
+	POPCNTQ   R10, R10
+	ADDQ      R10, DX
+	VPADDD    Y6, Y5, Y5
+	ADDQ      $0x10, R9
+	CMPQ      R9, R8
+	JB        label125
+	MOVQ      DX, ret+56(FP)
 	VZEROUPPER
 	RET
 
@@ -3107,7 +3512,7 @@ TEXT ·likeliestAVX2(SB), NOSPLIT, $0-96
 	MOVQ n+0(FP), R8
 	XORQ R9, R9
 
-label77:
+label130:
 	MOVQ       (CX)(R9*8), DX
 	XORQ       seed+48(FP), DX
 	MULXQ      spread+56(FP), R11, R10
@@ -3155,6 +3560,6 @@ label77:
 	MOVL       R13, (AX)(R9*4)
 	ADDQ       $0x01, R9
 	CMPQ       R9, R8
-	JB         label77
+	JB         label130
 	VZEROUPPER
 	RET

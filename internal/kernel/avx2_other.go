@@ -96,6 +96,10 @@ func minMaxAVX2(n int, lanes, in *byte) {
 	panic("no AVX2")
 }
 
+func descendsAVX2(n int, words *byte) uint64 {
+	panic("no AVX2")
+}
+
 func widenAVX2(n int, out, in *byte, width int, base int64) {
 	panic("no AVX2")
 }

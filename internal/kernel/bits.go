@@ -103,13 +103,16 @@ func CountBits(mask []uint64) (n int) {
 	return n
 }
 
+// SmallestBitmap is the fewest words that a bitmap may have.
+const SmallestBitmap = 4
+
 // WhereInBitmap selects the rows for which bit word-base is set. The bitmap has at most
 // 2^32 bits, and its last must be clear: it stands for every word beyond. out must be as long as words.
 func WhereInBitmap(out []int32, words []int64, base int64, bitmap []uint64) []int32 {
 	out = out[:len(words)]
 	n, i, last := 0, vectorRows(len(words)), uint64(len(bitmap))*64-1
 	if i > 0 {
-		n = whereInBitmapAVX2(i, at(out), places(), at(words), at(bitmap), base, last)
+		n = whereInBitmapAVX2(i, at(out), places(), at(words), at(bitmap[:SmallestBitmap]), base, last)
 	}
 	for ; i < len(words); i++ {
 		bit := min(uint64(words[i]-base), last)
@@ -143,7 +146,7 @@ func MaskByteSet(mask []uint64, in []byte, set *ByteSet) {
 func MaskBitmap[T uint8 | uint16 | uint32](mask []uint64, in []T, offset uint32, bitmap []uint64) {
 	last := uint32(len(bitmap)*64 - 1)
 	if i := vectorRows(len(in)) &^ 63; i > 0 {
-		maskBitmapAVX2(i, at(mask[:i/64]), at(in), at(bitmap), widthOf(in), uint64(offset), uint64(last))
+		maskBitmapAVX2(i, at(mask[:i/64]), at(in), at(bitmap[:SmallestBitmap]), widthOf(in), uint64(offset), uint64(last))
 		mask, in = mask[i/64:], in[i:]
 	}
 	for w := 0; len(in) > 0; w++ {

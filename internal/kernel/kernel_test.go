@@ -37,7 +37,7 @@ func randomFlags(r *rand.Rand, n int) []bool { return memory.As[bool](randomOf[u
 
 func randomMask(r *rand.Rand, n int) []uint64 { return randomOf[uint64](r, (n+63)/64, math.MaxUint64) }
 
-func randomBitmap(r *rand.Rand) []uint64 { return append(randomMask(r, 1+r.IntN(500)), 0) }
+func randomBitmap(r *rand.Rand) []uint64 { return append(randomMask(r, 64*(SmallestBitmap-1)+r.IntN(500)), 0) }
 
 func binaryTrial(loop func(out, a, b []int64)) trial {
 	return func(r *rand.Rand, n int) any {
@@ -60,7 +60,9 @@ func narrowTrial[T Unsigned](r *rand.Rand, n int) any {
 
 func bitmapTrial[T uint8 | uint16 | uint32](r *rand.Rand, n int) any {
 	mask := randomMask(r, n)
-	MaskBitmap(mask, randomOf[T](r, n, 700), uint32(r.IntN(200)-100), randomBitmap(r))
+	values := randomOf[T](r, n, 700)
+	slices.Sort(values[:n/2])
+	MaskBitmap(mask, values, uint32(r.IntN(200)-100), randomBitmap(r))
 	return mask
 }
 
@@ -110,6 +112,11 @@ var trials = map[string]trial{
 		words := randomWords(r, n)
 		least, greatest := MinMax(words)
 		return []int64{least, greatest, Sum(words)}
+	},
+	"ascending": func(r *rand.Rand, n int) any {
+		words := slices.Sorted(slices.Values(randomWords(r, n+1)))
+		words[r.IntN(n+1)] = words[r.IntN(n+1)] >> r.IntN(2)
+		return []bool{IsAscending(words), IsAscending(words[:n/2]), IsAscending(words[n/2:])}
 	},
 	"signs": func(r *rand.Rand, n int) any {
 		numbers := randomOf[int32](r, n, 1<<31+1<<r.IntN(32))

@@ -234,7 +234,11 @@ func Lookup(out []int32, words []int64, base int64, cells []int32) {
 
 // IsAscending reports whether no word is less than the one before.
 func IsAscending(words []int64) bool {
-	for i := 1; i < len(words); i++ {
+	i := vectorRows(max(len(words)-1, 0))
+	if i > 0 && descendsAVX2(i, at(words)) != 0 {
+		return false
+	}
+	for i++; i < len(words); i++ {
 		if words[i] < words[i-1] {
 			return false
 		}

@@ -20,6 +20,7 @@ func main() {
 	arithmetic()
 	expressions()
 	reductions()
+	descends()
 	conversions()
 	masks()
 	selections()

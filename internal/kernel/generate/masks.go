@@ -96,31 +96,57 @@ func maskByteSet() {
 	})
 }
 
-// bitmapSigns moves to the top of each lane the bit of bitmap that the lane numbers.
-func bitmapSigns(numbers reg.VecVirtual, bitmap reg.Register, thirtyOne reg.VecVirtual) reg.VecVirtual {
+// A bitmap has at least one window of 256 bits.
+type bitmap struct {
+	words, lastWindow       reg.Register
+	last, thirtyOne, beyond reg.VecVirtual
+}
+
+func newBitmap() bitmap {
+	b := bitmap{words: argument("bitmap"), lastWindow: argument("last"), thirtyOne: constant(31, 4), beyond: constant(0xfffffff8, 4)}
+	b.last = everyLane(b.lastWindow, 4)
+	SHRQ(U8(5), b.lastWindow)
+	SUBQ(U8(7), b.lastWindow)
+	return b
+}
+
+// test returns the bit that each lane numbers. Keys that are sorted, or few, mostly lie
+// in one window, where a permutation does the work of a gather in a fraction of its time.
+func (b bitmap) test(numbers reg.VecVirtual) reg.GPVirtual {
 	// A gather's three registers must differ, which the allocator does not know.
-	index, all, found := reg.Y12, reg.Y13, YMM()
+	index, all, found, window, scattered, done := reg.Y12, reg.Y13, reg.Y14, GP64(), label(), label()
+	VPMINUD(b.last, numbers, numbers)
 	VPSRLD(U8(5), numbers, index)
-	VPCMPEQD(all, all, all)
+	VMOVD(reg.X12, window.As32())
+	CMPQ(window, b.lastWindow)
+	CMOVQHI(b.lastWindow, window)
+	VMOVQ(window, reg.X13)
+	VPBROADCASTD(reg.X13, all)
+	VPSUBD(all, index, all)
+	VPTEST(b.beyond, all)
+	JNE(LabelRef(scattered))
+	VPERMD(row{index: window}.of(b.words, 4), all, found)
+	JMP(LabelRef(done))
+	Label(scattered)
+	VPCMPEQD(index, index, all)
 	VPXOR(index, index, found)
-	VPGATHERDD(all, Mem{Base: bitmap, Index: index, Scale: 4}, found)
-	VPANDN(thirtyOne, numbers, numbers)
-	VPSLLVD(numbers, found, found)
-	return found
+	VPGATHERDD(all, Mem{Base: b.words, Index: index, Scale: 4}, found)
+	Label(done)
+	VPANDN(b.thirtyOne, numbers, numbers)
+	VPSLLVD(numbers, found, numbers)
+	return signs(numbers, 4)
 }
 
 func maskBitmap() {
 	defer twin("maskBitmap", "mask, in, bitmap *byte, width int, offset, last uint64", "")()
-	in, bitmap := argument("in"), argument("bitmap")
-	offset, last, thirtyOne := everyLane(argument("offset"), 4), everyLane(argument("last"), 4), constant(31, 4)
+	in, bitmap, offset := argument("in"), newBitmap(), everyLane(argument("offset"), 4)
 	byWidth([]int{1, 2, 4}, func(width int) {
 		narrowMask(8, func(r row) reg.GPVirtual {
 			prefetch(r, in, width)
 			v := YMM()
 			map[int]func(...Op){1: VPMOVZXBD, 2: VPMOVZXWD, 4: func(ops ...Op) { VMOVDQU(ops[0], ops[1]) }}[width](r.of(in, width), v)
 			VPADDD(offset, v, v)
-			VPMINUD(last, v, v)
-			return signs(bitmapSigns(v, bitmap, thirtyOne), 4)
+			return bitmap.test(v)
 		})
 	})
 }
@@ -203,9 +229,8 @@ func selections() {
 		}
 	})
 	selection("whereInBitmap", "words, bitmap *byte, base int64, last uint64", func() func(row) reg.GPVirtual {
-		words, bitmap := argument("words"), argument("bitmap")
-		base, last := everyLane(argument("base"), 8), everyLane(argument("last"), 4)
-		zero, thirtyOne := constant(0, 4), constant(31, 4)
+		words, bitmap := argument("words"), newBitmap()
+		base, zero := everyLane(argument("base"), 8), constant(0, 4)
 		return func(r row) reg.GPVirtual {
 			a, b, low, high := load(r.of(words, 8)), load(r.plus(4).of(words, 8)), YMM(), YMM()
 			VPSUBQ(base, a, a)
@@ -213,10 +238,9 @@ func selections() {
 			VSHUFPS(U8(0x88), b, a, low)
 			VSHUFPS(U8(0xdd), b, a, high)
 			VPCMPEQD(zero, high, high)
-			VPBLENDVB(high, low, last, low)
-			VPMINUD(last, low, low)
+			VPBLENDVB(high, low, bitmap.last, low)
 			VPERMQ(U8(0xd8), low, low)
-			return signs(bitmapSigns(low, bitmap, thirtyOne), 4)
+			return bitmap.test(low)
 		}
 	})
 }

@@ -109,6 +109,18 @@ func reductions() {
 	VMOVDQU(greatest[0], Mem{Base: lanes, Disp: 32})
 }
 
+// descends is not zero if any of n words is greater than the one after it.
+func descends() {
+	defer twin("descends", "words *byte", "uint64")()
+	words, seen := argument("words"), constant(0, 8)
+	unrolled(4, func(r row) {
+		v := load(r.of(words, 8))
+		VPCMPGTQ(r.plus(1).of(words, 8), v, v)
+		VPOR(v, seen, seen)
+	})
+	Store(signs(seen, 8), ReturnIndex(0))
+}
+
 func conversions() {
 	widen()
 	narrow()
