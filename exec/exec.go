@@ -81,6 +81,7 @@ func newQuery(ctx context.Context, plan *physical.Plan, env Environment) *query 
 }
 
 func (q *query) close() {
+	q.pool.Close()
 	q.sharing.Close()
 	for _, e := range q.entries {
 		q.Cache.release(e)

@@ -181,7 +181,7 @@ func (c *Collector) concatenate(runs []run, column int) (*vector.Vector, error) 
 func (s *Scope) ForEachNode(rows Rows, work func(node, workers int) error) error {
 	var small []int
 	for node, b := range rows {
-		if b.Rows < 4*MorselRows || b.Rows*s.Workers() < rows.Len() || s.Workers() == 1 {
+		if b.Rows < MorselRows || b.Rows*s.Workers() < rows.Len() || s.Workers() == 1 {
 			small = append(small, node)
 		} else if err := work(node, s.Workers()); err != nil {
 			return err

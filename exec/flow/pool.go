@@ -2,10 +2,12 @@ package flow
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/minisql/minisql/internal/kernel"
 	"github.com/minisql/minisql/internal/memory"
 	"github.com/minisql/minisql/planner/physical"
 )
@@ -20,9 +22,11 @@ type Pool struct {
 
 	workers []Worker
 	failure atomic.Pointer[error] // of the running pipeline
-	morsels int64                 // numbered so far, in all pipelines
+	job     atomic.Pointer[job]   // the latest; nil once the pool is closed
+	working atomic.Int32          // how many workers are busy
 
 	mutex     sync.Mutex
+	morsels   int64 // numbered so far, in all pipelines
 	turnEnded sync.Cond
 }
 
@@ -32,10 +36,10 @@ type Worker struct {
 	// Morsel numbers the current task. Numbers rise in the order of a source's rows.
 	Morsel int64
 
-	busy     bool // under the pool's mutex
-	charging *physical.Measured
-	since    time.Time
-	_        [64]byte // keeps workers off each other's cache lines
+	busy, present bool // under the pool's mutex
+	charging      *physical.Measured
+	since         time.Time
+	_             [64]byte // keeps workers off each other's cache lines
 }
 
 // NewPool returns a pool of so many workers, which stop when ctx is done.
@@ -59,24 +63,81 @@ func (p *Pool) Err() error {
 	return p.Context.Err()
 }
 
+// A job is one call of Run. Its tasks are the morsels from first up to end.
+type job struct {
+	scope      *Scope
+	first, end int64
+	run        func(*Worker, int) error
+}
+
 // Run has the workers take tasks in order, and returns the first error. Tasks must not call it.
 func (s *Scope) Run(tasks int, run func(w *Worker, task int) error) error {
-	first, end := s.morsels, s.morsels+int64(tasks)
-	work := func(w *Worker) {
-		for s.take(w, end) {
-			if err := s.attempt(w, int(w.Morsel-first), run); err != nil {
-				s.failure.CompareAndSwap(nil, &err)
-			}
-		}
+	j := s.post(tasks, run)
+	j.work(&s.workers[0])
+	linger(func() bool { return s.working.Load() == 0 })
+
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for s.morsels = j.end; s.working.Load() > 0; {
+		s.turnEnded.Wait()
 	}
-	var helpers sync.WaitGroup
-	for i := 1; i < min(tasks, len(s.workers)); i++ {
-		helpers.Go(func() { work(&s.workers[i]) })
-	}
-	work(&s.workers[0])
-	helpers.Wait()
 	defer s.failure.Store(nil)
 	return s.Err()
+}
+
+// post offers a job to the workers, and starts those that it needs and that have left.
+func (s *Scope) post(tasks int, run func(*Worker, int) error) *job {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	j := &job{s, s.morsels, s.morsels + int64(tasks), run}
+	if tasks > 1 {
+		s.job.Store(j)
+	}
+	for i := 1; i < min(tasks, len(s.workers)); i++ {
+		if w := &s.workers[i]; !w.present {
+			w.present = true
+			go s.help(w, j)
+		}
+	}
+	return j
+}
+
+// help works on one job after another, and leaves when the next is slow to come.
+func (p *Pool) help(w *Worker, j *job) {
+	for j != nil {
+		j.work(w)
+		linger(func() bool { return p.job.Load() != j })
+		p.mutex.Lock()
+		if next := p.job.Load(); next != j {
+			j = next
+		} else {
+			j, w.present = nil, false
+		}
+		p.mutex.Unlock()
+	}
+}
+
+// linger waits a little for a condition, without sleeping. A thread takes as long
+// to wake as a small pipeline does to run, and a query has dozens of those.
+func linger(holds func() bool) {
+	const patience = 2 * time.Millisecond
+	if holds() {
+		return
+	}
+	for started := time.Now(); !holds() && time.Since(started) < patience; {
+		runtime.Gosched()
+	}
+}
+
+// Close sends the workers away.
+func (p *Pool) Close() { p.job.Store(nil) }
+
+func (j *job) work(w *Worker) {
+	for s := j.scope; s.take(w, j.end); {
+		if err := s.attempt(w, int(w.Morsel-j.first), j.run); err != nil {
+			s.failure.CompareAndSwap(nil, &err)
+		}
+	}
 }
 
 // Feed runs tasks that each push one morsel into out.
@@ -95,7 +156,9 @@ func (p *Pool) take(w *Worker, end int64) bool {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.turnEnded.Broadcast()
-	if w.busy = p.morsels < end && p.Err() == nil; w.busy {
+	wasBusy := w.busy
+	w.busy = p.morsels < end && p.Err() == nil
+	if p.working.Add(int32(kernel.Bit(w.busy) - kernel.Bit(wasBusy))); w.busy {
 		w.Morsel = p.morsels
 		p.morsels++
 	}

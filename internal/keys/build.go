@@ -23,7 +23,7 @@ type indexBuilder struct {
 
 const (
 	// pieceRows is the least work worth a task.
-	pieceRows = 1 << 15
+	pieceRows = 1 << 13
 	// maxOwners caps the workers that link rows, since each reads every place.
 	maxOwners = 16
 )
