@@ -57,6 +57,8 @@ const (
 type assembler struct {
 	*vector.BatchBuffer
 	sources []source
+	// isLoop says that there are no keys, so that a whole batch of probe rows meets one build row at a time.
+	isLoop bool
 }
 
 type source struct {
@@ -66,7 +68,7 @@ type source struct {
 }
 
 func newAssembler(op *physical.Join, columns []expr.Column, account *memory.Account) *assembler {
-	a := &assembler{BatchBuffer: vector.NewBatchBuffer(account, len(columns))}
+	a := &assembler{BatchBuffer: vector.NewBatchBuffer(account, len(columns)), isLoop: len(op.Keys) == 0}
 	for _, column := range columns {
 		s := source{probeSide, expr.Position(op.Probe.Info().Columns, column.ID), column.Type()}
 		if s.position < 0 {
@@ -86,6 +88,9 @@ func (a *assembler) pairs(probe *vector.Batch, probeRows []int32, whole bool, bu
 		switch {
 		case s.side == buildSide:
 			a.Columns[i] = a.Buffers[i].Gather(build.Columns[s.position], buildRows)
+			if v := a.Columns[i]; whole && a.isLoop && v.High == nil && !v.IsNull(0) {
+				v.Constant, v.Bounds = true, vector.Bounds{Min: v.Words[0], Max: v.Words[0]}
+			}
 		case whole:
 			a.Columns[i] = probe.Columns[s.position]
 		default:

@@ -128,28 +128,27 @@ func toText(c *Instance) {
 }
 
 func fitTexts(c *Instance) {
-	c.eachText(func(text []byte, row int) []byte { return append(text, c.parse(row).Text...) })
-}
-
-func fromText(c *Instance) {
-	if t := c.call.Result; t.Precision <= types.WordDigits && t != types.Interval {
-		c.eachWord(func(row int) int64 { return c.parse(row).Word })
-		return
-	}
-	high := c.buffer.AddHigh()
-	c.eachWord(func(row int) int64 {
-		v := c.parse(row)
-		high[row] = v.High
-		return v.Word
+	c.eachText(func(text []byte, row int) []byte {
+		v, err := types.Parse(c.call.Result, c.args[0].Text(row))
+		if err != nil {
+			c.fail(row, err)
+		}
+		return append(text, v.Text...)
 	})
 }
 
-func (c *Instance) parse(row int) types.Value {
-	v, err := types.Parse(c.call.Result, c.args[0].Text(row))
-	if err != nil {
-		c.fail(row, err)
+func fromText(c *Instance) {
+	t, highs := c.call.Result, c.scratch()
+	if t.Precision > types.WordDigits || t == types.Interval {
+		highs = c.buffer.AddHigh()
 	}
-	return v
+	c.eachWord(func(row int) int64 {
+		word, high, err := types.ParseWords(t, c.args[0].Text(row))
+		if highs[row] = high; err != nil {
+			c.fail(row, err)
+		}
+		return word
+	})
 }
 
 // rescale converts between exact types, rounding halves away from zero.

@@ -244,11 +244,11 @@ func (p *planner) withFilter(s *step, local, farthest *runtimeFilter, share floa
 }
 
 // isWorthAGuess reports whether to make a filter that should drop nothing, in case the estimate
-// is wrong. On one node a scan rests a filter that proves useless, so a bitmap of few keys risks little.
+// is wrong. On one node a scan rests a filter that proves useless, so one of few integer keys risks little.
 func (p *planner) isWorthAGuess(s *step, f *runtimeFilter) bool {
 	const fewestBuildRows = 10_000 // a smaller table is as quick to probe as the filter
 	probe, build := s.op.(*join).sides(s)
-	return p.Settings.Nodes == 1 && build.rows > fewestBuildRows && probe.rows > 8*build.rows && filter.FalsePositives(f.keys, f.span) == 0
+	return p.Settings.Nodes == 1 && build.rows > fewestBuildRows && probe.rows > 8*build.rows && !math.IsInf(f.span, 1)
 }
 
 // filtered returns a join with one more filter, or nil if the filter could be used no lower than the join itself.
