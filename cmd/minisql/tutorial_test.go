@@ -18,7 +18,7 @@ var (
 	// An exchange is a prompt, a statement, and all up to the next prompt or the end of the block.
 	exchange = regexp.MustCompile("(?m)^minisql> ([^;]*;)\n((?:(?:[^m`\n].*|m[^i].*|)\n)*)")
 	// Times and memory differ from run to run, as does the table of EXPLAIN COMPARE that holds them.
-	unsteady = regexp.MustCompile(` +[\d.]+ m?s\b|memory [\d.]+ .?B|(?s:elapsed_ms.*?└)`)
+	unsteady = regexp.MustCompile(` *[\d.]+ m?s\b|memory [\d.]+ .?B|(?s:elapsed_ms.*?└)`)
 )
 
 // Each page's statements run in one session, as a reader would type them.
