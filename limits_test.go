@@ -21,6 +21,7 @@ func TestRunawayStatementsFailAndTheSessionLives(t *testing.T) {
 		crossJoin + " ORDER BY x",
 		"SELECT i FROM generate_series(1, 1000000000) AS g(i) ORDER BY hash(i)",
 		"SELECT count(*) FROM tpch_sf1000.lineitem",
+		"VALUES (length(repeat('x', 500000000))), (1)",
 	} {
 		_, err := session.Exec(t.Context(), statement)
 		expectError(t, err, "exec.memory_limit (200 MB)")

@@ -15,7 +15,7 @@ func runValues(s *flow.Scope, op *physical.Values, out flow.Sink) error {
 			rows.Reset()
 			for _, row := range op.Rows[from:to] {
 				for i, cell := range row {
-					value, err := eval.Value(cell)
+					value, err := eval.Value(cell, s.Account)
 					if err != nil {
 						return err
 					}

@@ -98,7 +98,7 @@ func evaluateRow(e expr.Expr, s *sheet, row int) (types.Value, error) {
 			return expr.Constant{Value: s.Columns[c.ID-1].Value(row)}
 		}
 		return e
-	}))
+	}), nil)
 }
 
 var batchCases = []string{

@@ -46,11 +46,11 @@ func (p *Program) Run(b *vector.Batch) ([]*vector.Vector, error) {
 }
 
 // Value evaluates an expression that reads no column.
-func Value(e expr.Expr) (types.Value, error) {
+func Value(e expr.Expr, account *memory.Account) (types.Value, error) {
 	if constant, ok := e.(expr.Constant); ok {
 		return constant.Value, nil
 	}
-	results, err := Compile([]expr.Expr{e}, nil, nil).Run(&vector.Batch{Rows: 1})
+	results, err := Compile([]expr.Expr{e}, nil, account).Run(&vector.Batch{Rows: 1})
 	if err != nil {
 		return types.Value{}, err
 	}

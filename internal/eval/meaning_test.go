@@ -23,7 +23,7 @@ func outcome(sql string) string {
 	e, err := bind(sql)
 	var v types.Value
 	if err == nil {
-		v, err = eval.Value(eval.Fold(e))
+		v, err = eval.Value(eval.Fold(e), nil)
 	}
 	if placed, ok := errors.AsType[*diag.Error](err); ok && placed.Pos != (diag.Pos{}) {
 		return "error: " + placed.Message

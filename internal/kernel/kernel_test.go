@@ -37,7 +37,9 @@ func randomFlags(r *rand.Rand, n int) []bool { return memory.As[bool](randomOf[u
 
 func randomMask(r *rand.Rand, n int) []uint64 { return randomOf[uint64](r, (n+63)/64, math.MaxUint64) }
 
-func randomBitmap(r *rand.Rand) []uint64 { return append(randomMask(r, 64*(SmallestBitmap-1)+r.IntN(500)), 0) }
+func randomBitmap(r *rand.Rand) []uint64 {
+	return append(randomMask(r, 64*(SmallestBitmap-1)+r.IntN(500)), 0)
+}
 
 func binaryTrial(loop func(out, a, b []int64)) trial {
 	return func(r *rand.Rand, n int) any {
