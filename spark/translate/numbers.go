@@ -109,8 +109,12 @@ func rounding(_ *translator, call *expr.Call) string {
 		return roundFloat(call.Name, int(places))
 	}
 	// Spark's floor and ceil have a decimal result only when they are given places.
+	operand := "{0}"
+	if call.Args[0].Type().IsInteger() { // which could overflow its own type
+		operand = "CAST({0} AS DECIMAL(20,0))"
+	}
 	at := func(function string) string {
-		return fmt.Sprintf("%s({0}, %d)", function, min(places, int64(call.Args[0].Type().Scale)))
+		return fmt.Sprintf("%s(%s, %d)", function, operand, min(places, int64(call.Args[0].Type().Scale)))
 	}
 	if call.Name == "trunc" {
 		return "if({0} < 0, " + at("ceil") + ", " + at("floor") + ")"

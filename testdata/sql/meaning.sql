@@ -10,7 +10,7 @@ SELECT ceil(extract(month FROM d) / 3), month(d) / 3, floor(i) / 4, round(i) / 4
 SELECT make_date(extract(year FROM d), 1, ceil(i)), d - extract(day FROM d), substring(s, floor(i), sign(i)), extract(day FROM d) DIV 2 FROM m;
 --> 2023-01-02|2023-11-30|e|15
 --> 2024-01-01|2024-01-31|a|7
-SELECT lag(i, sign(i)) OVER (ORDER BY i), ntile(ceil(2)) OVER (ORDER BY i), bit_or(extract(month FROM d)) OVER () FROM m;
+SELECT lag(i, sign(7)) OVER (ORDER BY i), ntile(ceil(2)) OVER (ORDER BY i), bit_or(extract(month FROM d)) OVER () FROM m;
 --> 1|2|14
 --> NULL|1|14
 
