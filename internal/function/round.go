@@ -12,7 +12,7 @@ var roundingFunctions = []overload{
 	exactRounding("trunc,truncate", towardZero, exact, integer|optional),
 	exactRounding("floor", downward, exact),
 	exactRounding("ceil,ceiling", upward, exact),
-	{names: "round", takes: params{float, integer | optional}, gives: types.Double, is: Safe, loop: roundFloats(0.5)},
+	{names: "round", takes: params{float, integer | optional}, gives: types.Double, is: Safe, loop: roundFloats(almostHalf)},
 	{names: "trunc,truncate", takes: params{float, integer | optional}, gives: types.Double, is: Safe, loop: roundFloats(0)},
 	{names: "floor", takes: params{float}, gives: types.Double, is: Safe, loop: floorFloats},
 	{names: "ceil,ceiling", takes: params{float}, gives: types.Double, is: Safe, loop: ceilFloats},
@@ -114,42 +114,25 @@ func (c *Instance) roundEach(r rounding, places func(row int) int64) {
 func floorFloats(c *Instance) { mapWords(c.out.Floats(), c.args[0].Floats(), math.Floor) }
 func ceilFloats(c *Instance)  { mapWords(c.out.Floats(), c.args[0].Floats(), math.Ceil) }
 
+// almostHalf is the float just under a half, which rounds correctly where a half would round twice.
+const almostHalf = 0.49999999999999994
+
 // roundFloats returns the loop that adds a bias to each float's magnitude and drops the digits past some place.
 func roundFloats(bias float64) loop {
 	return func(c *Instance) {
-		out, places, unit := c.out.Floats(), int64(0), floatUnit{1, 1}
+		out, places, unit := c.out.Floats(), int64(0), 1.0
 		for row, x := range c.args[0].Floats() {
 			if wanted := c.wordOr(1, row, 0); wanted != places {
-				places, unit = wanted, unitAt(wanted)
+				places, unit = wanted, math.Pow10(int(min(math.Abs(float64(wanted)), 308)))
 			}
-			out[row] = math.Copysign(unit.round(math.Abs(x), bias), x)
+			switch scaled := x * unit; {
+			case places < 0:
+				out[row] = math.Trunc(x/unit+math.Copysign(bias, x)) * unit
+			case math.Abs(scaled) < 1<<52:
+				out[row] = math.Trunc(float64(scaled)+math.Copysign(bias, x)) / unit
+			default:
+				out[row] = x // it has no digits there
+			}
 		}
 	}
-}
-
-// A floatUnit is the worth of a decimal place, as a fraction, because no float is exactly a tenth.
-type floatUnit struct{ numerator, denominator float64 }
-
-func unitAt(places int64) floatUnit {
-	power := math.Pow10(int(min(math.Abs(float64(places)), 308)))
-	if places < 0 {
-		return floatUnit{power, 1}
-	}
-	return floatUnit{1, power}
-}
-
-func (u floatUnit) times(count float64) float64 { return count * u.numerator / u.denominator }
-
-// round goes by the digits that x prints as, like a cast to DECIMAL. The float 1.005 is
-// a little less than that, so x is compared with the float of the boundary itself.
-func (u floatUnit) round(x, bias float64) float64 {
-	count := x * u.denominator / u.numerator
-	if !(count < 1<<52) {
-		return x // it has no digits there
-	}
-	above := math.Floor(count + (0.5 + bias))
-	if below := u.times(above - 1); x < u.times(above-bias) || x == below {
-		return below
-	}
-	return u.times(above)
 }

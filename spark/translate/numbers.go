@@ -129,11 +129,10 @@ func roundFloat(function string, places int) string {
 	if places < 0 {
 		scaled, back = "({0} / "+unit+")", " * "+unit
 	}
-	whole := function + "(" + scaled + ")"
-	if bias, ok := map[string]float64{"trunc": 0, "round": 0.5}[function]; ok {
-		above := fmt.Sprintf("floor(abs(%s) + %gD)", scaled, 0.5+bias)
-		whole = fmt.Sprintf("%[1]s - if(abs({0}) < (%[1]s - %[2]gD)%[3]s OR abs({0}) = (%[1]s - 1D)%[3]s, 1, 0)", above, bias, back)
-	}
+	whole := map[string]string{
+		"floor": "floor(" + scaled + ")", "ceil": "ceil(" + scaled + ")",
+		"trunc": "floor(abs(" + scaled + "))", "round": "floor(abs(" + scaled + ") + 0.49999999999999994D)",
+	}[function]
 	return "if(abs(" + scaled + ") < 4503599627370496D, signum({0}) * abs(" + whole + ")" + back + ", {0})"
 }
 

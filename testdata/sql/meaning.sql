@@ -14,11 +14,9 @@ SELECT lag(i, sign(7)) OVER (ORDER BY i), ntile(ceil(2)) OVER (ORDER BY i), bit_
 --> 1|2|14
 --> NULL|1|14
 
--- A float rounds as it casts.
-SELECT round(avg(v), 2), avg(v)::numeric(5,2), trunc(0.29e0, 2), round(-1.005e0, 2), round(1.0049999e0, 2), round(1250e0, -2) FROM m;
---> 1.01|1.01|0.29|-1.01|1|1300
-SELECT count(*) FROM range(-3000, 3000) g(k) WHERE round(k / 1000e0, 2) <> (k / 1000e0)::numeric(9,2) OR trunc(k / 1000e0, 3) <> k / 1000e0;
---> 0
+-- A float rounds by its binary value, as in DuckDB, and casts by its digits, as in PostgreSQL.
+SELECT round(avg(v), 2), avg(v)::numeric(5,2), round(23 * 1.00 / 40, 2), round(-0.125e0, 2), round(1250e0, -2) FROM m;
+--> 1|1.01|0.57|-0.13|1300
 
 -- Types without their parameters.
 SELECT 1.5::numeric || '%', 1e-12::numeric > 0, '2.50'::numeric, v::numeric * v::numeric * i::numeric * 1.5::numeric, s::char FROM m WHERE i = 2;
