@@ -106,11 +106,6 @@ func (s Substitution) Apply(e expr.Expr) expr.Expr {
 // ApplyAll returns a new list of the expressions with the columns replaced.
 func (s Substitution) ApplyAll(exprs []expr.Expr) []expr.Expr { return mapped(exprs, s.Apply) }
 
-// Bind replaces columns that are free in a tree.
-func (s Substitution) Bind(n Node) {
-	Walk(n, func(n Node) { EachExpression(n, func(e *expr.Expr) { *e = s.Apply(*e) }) })
-}
-
 func mapped[T any](list []T, change func(T) T) []T {
 	changed := slices.Clone(list)
 	for i, item := range list {
